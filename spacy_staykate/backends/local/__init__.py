@@ -1,0 +1,1 @@
+"""The embedded model: any Hugging Face chat model, run with torch."""

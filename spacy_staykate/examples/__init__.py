@@ -1,0 +1,1 @@
+"""Which labelled sentences a prompt shows."""

@@ -1,0 +1,1 @@
+"""Trained spaCy components."""

@@ -1,0 +1,1 @@
+"""spacy-llm tasks: from Docs to prompts, and from replies to annotations."""
