@@ -1,0 +1,201 @@
+"""Sentence boundaries in scientific prose and protocols.
+
+Each boundary is decided from a bounded window, which keeps the time linear. Text outside the
+current sentence can only count in favour of a break, so a sentence never splits a second time.
+"""
+
+import logging
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from copy import deepcopy
+from dataclasses import replace
+from itertools import accumulate
+
+from .sentence_words import ABBREVIATIONS, CONNECTIVES, HEADINGS, LEAD_INS, OPENERS
+from .types import Record
+
+logger = logging.getLogger(__name__)
+
+WINDOW = 130  # Also wider than any hard-wrapped line.
+SHORT_LINE = 25  # Narrower than any hard-wrapped line.
+UNFILLED = 0.7  # A line under this share of the next one's width was ended on purpose.
+
+_NEWLINE = "\n\r\v\f\x85\u2028\u2029"
+_CLOSERS = r"""[)\]"'”’»」』）】]*+"""
+_CITATION = r"(?:(?<=[a-z)]\.)\d{1,3}(?:[,–-]\d{1,3}){0,9}|\[[\d,– -]{1,30}\])?"
+_CANDIDATE = re.compile(
+    rf"(?P<stop>(?<![.!?…।؟])[.!?…।؟]++{_CLOSERS}{_CITATION})(?=\s)"
+    rf"|(?P<wide_stop>[。！？｡]++{_CLOSERS}|(?<=[\u3040-\u9fff])[．!?]++{_CLOSERS})"
+    rf"|\S(?=[^\S{_NEWLINE}]*+[{_NEWLINE}])"
+)
+_SPACE = re.compile(r"\s*")
+_LINE_BREAK = re.compile(rf"\r\n|[{_NEWLINE}]")
+_ASIDE = re.compile(
+    "|".join(rf"\{a}[^{a}{b}{_NEWLINE}]{{1,100}}\{b}" for a, b in ("()", "（）", "「」"))
+)
+_STEP_NUMBER = r"(?:[Ss]tep )?\(?(?:\d{1,3}(?:\.\d{1,2}){0,3}|[A-Za-z]|[ivx]{2,4}|[IVX]{2,4})"
+_LIST_ITEM = re.compile(rf"[•◦▪●‣・]|(?:[-–*]|{_STEP_NUMBER}[.):])[ \t]+\S")
+_ONLY_A_NUMBER = re.compile(_STEP_NUMBER)
+_SPECIES = re.compile(r"[A-Z]\. [a-z]")
+_NEXT_WORD = re.compile(r"""[(\["'“‘]*([\w-]*)(\.?)""")
+_DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]")
+_OPENING_MARKS = "([\"'“‘"
+
+
+def sentence_bounds(text: str, keep_whole: Iterable[tuple[int, int]] = ()) -> list[tuple[int, int]]:
+    """The start and end of each sentence. They cover everything but the white space between.
+
+    No stretch in `keep_whole` is cut, not even where it begins or ends with white space.
+    """
+    kept = sorted(keep_whole)
+    protected = _Stretches([*kept, *(aside.span() for aside in _ASIDE.finditer(text))])
+    start = min([_skip_space(text, 0), *(first for first, _ in kept[:1])])
+    last = max([len(text.rstrip()), *(end for _, end in kept)])
+    bounds = []
+    for candidate in _CANDIDATE.finditer(text):
+        end = candidate.end()
+        following = _skip_space(text, end)
+        if following == len(text) or protected.cover(end, following):
+            continue
+        if _is_boundary(text, start, candidate, following):
+            bounds.append((start, end))
+            start = following
+    return [*bounds, (start, last)] if start < last else bounds
+
+
+def split_record(record: Record) -> list[Record]:
+    """One record a sentence. No span is cut; a relation between two sentences is dropped."""
+    bounds = sentence_bounds(record.text, [(span.start, span.end) for span in record.spans or ()])
+    return cut_record(record, bounds)
+
+
+def split_records(records: Iterable[Record]) -> Iterator[Record]:
+    """`split_record` over a file's records, with one warning for the relations that were lost."""
+    lost = 0
+    for record in records:
+        sentences = split_record(record)
+        lost += len(record.relations) - sum(len(sentence.relations) for sentence in sentences)
+        yield from sentences
+    if lost:
+        logger.warning("Dropped %d relation(s) between different sentences.", lost)
+
+
+def cut_record(record: Record, bounds: list[tuple[int, int]]) -> list[Record]:
+    """Cut a record at ordered `bounds`, leaving out whatever does not lie within one of them."""
+    pieces = [
+        Record(
+            text=record.text[start:end],
+            id=record.id if len(bounds) == 1 or record.id is None else f"{record.id}:{number}",
+            spans=None if record.spans is None else [],
+            extra=deepcopy(record.extra),
+        )
+        for number, (start, end) in enumerate(bounds, 1)
+    ]
+    starts = [start for start, _ in bounds]
+    places = {}
+    for index, span in enumerate(record.spans or ()):
+        piece = bisect_right(starts, span.start) - 1
+        if piece >= 0 and span.end <= bounds[piece][1]:
+            spans = pieces[piece].spans
+            assert spans is not None
+            places[index] = piece, len(spans)
+            shift = starts[piece]
+            spans.append(replace(span, start=span.start - shift, end=span.end - shift))
+    for relation in record.relations:
+        head, tail = places.get(relation.head), places.get(relation.tail)
+        if head and tail and head[0] == tail[0]:
+            pieces[head[0]].relations.append(replace(relation, head=head[1], tail=tail[1]))
+    return pieces
+
+
+class _Stretches:
+    """Stretches of a text, which may overlap."""
+
+    def __init__(self, stretches: list[tuple[int, int]]) -> None:
+        stretches.sort()
+        self.starts = [start for start, _ in stretches]
+        self.reach = list(accumulate((end for _, end in stretches), max))
+
+    def cover(self, start: int, end: int) -> bool:
+        """Whether cutting out the (possibly empty) gap from start to end would cut a stretch."""
+        count = bisect_right(self.starts, end - 1)
+        return count > 0 and self.reach[count - 1] > start
+
+
+def _skip_space(text: str, position: int) -> int:
+    space = _SPACE.match(text, position)
+    return space.end() if space else position
+
+
+def _is_boundary(text: str, start: int, candidate: re.Match[str], following: int) -> bool:
+    end = candidate.end()
+    line_breaks = len(_LINE_BREAK.findall(text, end, following))
+    if line_breaks > 1 or candidate["wide_stop"]:
+        return True
+    after = text[following : following + WINDOW + 1]
+    if candidate["stop"]:
+        before = text[max(start, candidate.start() - WINDOW) : candidate.start()]
+        return _ends_at_stop(before, candidate["stop"], after, at_line_end=line_breaks > 0)
+    sentence = text[max(start, end - WINDOW) : end]
+    return _ends_with_line(sentence, text[max(0, end - WINDOW - 1) : end], after)
+
+
+def _next_word(after: str) -> tuple[str, bool]:
+    """The next word, and whether it is one that usually opens a sentence."""
+    match = _NEXT_WORD.match(after)
+    word, dot = match.groups() if match else ("", "")
+    is_initial = len(word) == 1 and bool(dot)
+    return word, word.istitle() and word.lower() in OPENERS and not is_initial
+
+
+def _ends_at_stop(before: str, stop: str, after: str, at_line_end: bool) -> bool:
+    word, opens = _next_word(after)
+    words = before.split() if before[-1:].strip() else []
+    last = words[-1].lstrip(_OPENING_MARKS) if words else ""
+    if stop == ".":
+        if _ONLY_A_NUMBER.fullmatch(before) or last.lower() in LEAD_INS:
+            return False
+        if _is_abbreviation(last, words[-2] if len(words) > 1 else ""):
+            return opens or (at_line_end and _is_next_step(after))
+    if at_line_end or _LIST_ITEM.match(after):
+        return True
+    is_plain_lower_case = word.islower() and word.isalpha()
+    return not is_plain_lower_case and after[0] not in ",;:%)]=."
+
+
+def _is_next_step(after: str) -> bool:
+    """Whether a list goes on, as opposed to the "2. The" of a wrapped "Fig. 2. The"."""
+    item = _LIST_ITEM.match(after)
+    return item is not None and _next_word(after[item.end() - 1 :])[0].lower() not in CONNECTIVES
+
+
+def _is_abbreviation(word: str, previous: str) -> bool:
+    if len(word) == 1 and word.isupper():
+        # An initial, unless it is a unit ("300 K") or names a thing ("vitamin D").
+        names_a_thing = previous.isalpha() and previous.islower() and previous not in CONNECTIVES
+        return not (previous[-1:].isdigit() or previous in ("°", "º") or names_a_thing)
+    word = word.lstrip("0123456789.%")
+    # A chemical symbol is no abbreviation: "NO", "CO".
+    return (word.lower() in ABBREVIATIONS and not word.isupper()) or bool(_DOTTED.fullmatch(word))
+
+
+def _ends_with_line(sentence: str, before: str, after: str) -> bool:
+    """Whether a line break with no full stop ends a heading or a step, or only wraps prose."""
+    *lines_above, line = _LINE_BREAK.split(before)
+    next_line, *lines_below = _LINE_BREAK.split(after)
+    last = sentence.split()[-1]
+    word, opens = _next_word(after)
+    is_item = bool(_LIST_ITEM.match(after)) and not _SPECIES.match(after)
+    if last in CONNECTIVES or last[-1] in ",-(/=":
+        return is_item and not after[0].isalnum() and after[0] != "("
+    if is_item or opens or sentence.lower().rstrip(":") in HEADINGS:
+        return True
+    if max(len(line), len(next_line)) > WINDOW:
+        return not (word.islower() and word.isalpha())
+    # Only a line between two line breaks shows its true width.
+    if lines_above and len(line) + len(word) < SHORT_LINE:
+        return True
+    if lines_below and len(next_line) < SHORT_LINE and next_line.rstrip()[-1] not in ".!?:)。":
+        return word.istitle() or len(sentence) < SHORT_LINE
+    return bool(lines_above) and word[:1].isupper() and len(line + word) < UNFILLED * len(next_line)
