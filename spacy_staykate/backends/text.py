@@ -1,0 +1,111 @@
+"""Both ways between our back ends and spacy-llm's model functions (text in, text out)."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+# spacy-llm checks a model's annotations, and accepts only this Iterable.
+from typing import Any, Iterable  # noqa: UP035
+
+from ..errors import ConfigError, ModelError, StaykateError
+from ..types import Prompt, Reply
+from .cache import digest
+from .fingerprint import fingerprint
+
+ModelFunction = Callable[[Iterable[Iterable[str]]], Iterable[Iterable[str]]]
+
+# A function answers a whole call or nothing, so this is the most that a crash can lose.
+PROMPTS_PER_CALL = 32
+BYTES_PER_TOKEN = 3
+EXPECTED_SHAPE = "A spacy-llm model takes [[prompt], [prompt]] and returns [[reply], [reply]]."
+
+
+def render(prompt: Prompt) -> str:
+    """The prompt as one string, which ends with the question."""
+    turns = [f"{turn.question}\n{turn.answer}" for turn in prompt.static + prompt.dynamic]
+    return "\n\n".join(part for part in (prompt.system, *turns, prompt.question) if part)
+
+
+def estimate_tokens(text: str) -> int:
+    """A cautious count for a model whose tokenizer is unknown."""
+    return math.ceil(len(text.encode(errors="replace")) / BYTES_PER_TOKEN)
+
+
+class TextBackend:
+    """A spacy-llm model function as a back end. `settings` is the config that made it."""
+
+    def __init__(self, function: ModelFunction, settings: Mapping[str, Any] | None = None) -> None:
+        if not callable(function):
+            raise ConfigError(
+                f"`model` is a {type(function).__name__}, not a model. Give a block such as "
+                '{"@llm_models": "spacy-staykate.Local.v1", "name": ...}.'
+            )
+        self.function = function
+        # Taken now, before calls change any state that the function keeps.
+        self._identity = {
+            "function": fingerprint(function, scalars_only=bool(settings)),
+            "settings": digest(dict(settings or {})),
+        }
+
+    def identity(self) -> dict[str, Any]:
+        return self._identity
+
+    def prompt_limit(self) -> int | None:
+        return getattr(self.function, "context_length", None)
+
+    def count_tokens(self, prompt: Prompt) -> int:
+        return estimate_tokens(render(prompt))
+
+    def complete(self, prompts: Sequence[Prompt]) -> Iterator[tuple[int, Reply]]:
+        for start in range(0, len(prompts), PROMPTS_PER_CALL):
+            texts = [render(prompt) for prompt in prompts[start : start + PROMPTS_PER_CALL]]
+            for offset, (text, reply) in enumerate(zip(texts, self._call(texts), strict=True)):
+                yield start + offset, _to_reply(text, reply)
+
+    def _call(self, texts: list[str]) -> list[str | None]:
+        try:
+            groups = [_as_list(group) for group in _as_list(self.function([[t] for t in texts]))]
+        except StaykateError:
+            raise
+        except Exception as error:
+            raise ModelError(f"The model raised {type(error).__name__}: {error}") from error
+        if len(groups) != len(texts) or any(len(group) != 1 for group in groups):
+            raise ModelError(
+                f"The model returned {sum(map(len, groups))} replies in {len(groups)} lists for "
+                f"{len(texts)} prompts. {EXPECTED_SHAPE}"
+            )
+        for (reply,) in groups:
+            if not isinstance(reply, str | None):
+                raise ModelError(
+                    f"The model's reply is a {type(reply).__name__}, not a str. {EXPECTED_SHAPE}"
+                )
+        return [reply for (reply,) in groups]
+
+
+def _as_list(value: Any) -> list[Any]:
+    if isinstance(value, str | bytes | Mapping) or not isinstance(value, Iterable):
+        raise ModelError(
+            f"The model returned a {type(value).__name__} in place of a list. {EXPECTED_SHAPE}"
+        )
+    return list(value)
+
+
+def _to_reply(question: str, text: str | None) -> Reply:
+    error = "the model returned no text" if text is None else None
+    return Reply(text or "", error, estimate_tokens(question), estimate_tokens(text or ""))
+
+
+class SpacyLLMModel:
+    """A base class that lets a back end serve spacy-llm's own tasks too."""
+
+    def complete(self, prompts: Sequence[Prompt]) -> Iterator[tuple[int, Reply]]:
+        raise NotImplementedError
+
+    def __call__(self, prompts: Iterable[Iterable[str]]) -> Iterable[Iterable[str]]:
+        """Answer each Doc's prompts. A failure raises: those tasks would show it as no result."""
+        groups = [list(group) for group in prompts]
+        replies = dict(self.complete([Prompt(text) for group in groups for text in group]))
+        for reply in replies.values():
+            if reply.error is not None:
+                raise ModelError(f"The model could not answer a prompt: {reply.error}")
+        texts = (replies[index].text for index in range(len(replies)))
+        return [[next(texts) for _ in group] for group in groups]
