@@ -1,0 +1,17 @@
+"""Reading and writing the files that users have. Only DocBin imports spaCy, and only when used."""
+
+from .labels import LabelMap, read_label_definitions
+from .reading import READ_FORMATS, read_records
+from .records import record_from_json, record_to_json
+from .writing import WRITE_FORMATS, write_records
+
+__all__ = [
+    "READ_FORMATS",
+    "WRITE_FORMATS",
+    "LabelMap",
+    "read_label_definitions",
+    "read_records",
+    "record_from_json",
+    "record_to_json",
+    "write_records",
+]

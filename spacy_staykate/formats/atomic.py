@@ -1,0 +1,65 @@
+"""Writes that appear whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..errors import InputError
+
+
+@contextmanager
+def atomic_path(path: str | Path) -> Iterator[Path]:
+    """Yield a path that does not exist yet; the file or folder made there replaces `path`.
+
+    If the block raises, `path` stays as it was. A folder at `path` is replaced with all that it
+    holds, so the caller decides beforehand whether it may go.
+    """
+    path = Path(path)
+    is_stream = path.exists() and not path.is_file() and not path.is_dir()
+    target = path if is_stream else path.resolve()
+    with _scratch_folder(None if is_stream else target.parent, path) as scratch:
+        temporary = scratch / "new" / target.name
+        temporary.parent.mkdir()
+        yield temporary
+        if is_stream:
+            with temporary.open("rb") as source, target.open("wb") as stream:
+                shutil.copyfileobj(source, stream)
+        else:
+            _move_into_place(temporary, target, scratch / "old")
+
+
+@contextmanager
+def _scratch_folder(parent: Path | None, path: Path) -> Iterator[Path]:
+    try:
+        if parent:
+            parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix=".staykate-", dir=parent))
+    except OSError as error:
+        raise InputError(f"{path} cannot be written: {error.strerror} ({parent}).") from None
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _move_into_place(temporary: Path, target: Path, aside: Path) -> None:
+    if target.exists():
+        if target.is_dir() != temporary.is_dir():
+            kind = "folder" if target.is_dir() else "file"
+            raise InputError(f"{target} is an existing {kind}. Give another name for the output.")
+        shutil.copymode(target, temporary)
+    if temporary.is_file():
+        with temporary.open("r+b") as file:
+            os.fsync(file.fileno())
+    if not target.is_dir():
+        temporary.replace(target)
+        return
+    target.rename(aside)
+    try:
+        temporary.rename(target)
+    except BaseException:
+        aside.rename(target)
+        raise

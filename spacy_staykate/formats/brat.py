@@ -1,0 +1,91 @@
+"""brat standoff: a text file and an .ann file for each document."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..errors import InputError
+from ..types import Record, Relation
+from .notes import Notes
+from .offsets import Quoted, locate
+from .source import Source
+from .spans import from_fragments
+
+PAIR = r"\d{1,12} +\d{1,12}"
+SPAN = re.compile(rf"(T\S*)\s+(\S+)[ \t]+({PAIR}(?: *; *{PAIR})*)(?:[ \t](.*))?")
+RELATION = re.compile(r"R\S*\s+(\S+)\s+([^\s:]+):(\S+)\s+([^\s:]+):(\S+)\s*")
+EVENT = re.compile(r"(E\S*)\s+\S+:(\S+)((?:\s+[^\s:]+:\S+)*)\s*")
+OTHER = re.compile(r"(?:[AMN]\S*|\*)\s|#")
+
+
+def sibling(path: Path, suffix: str) -> Path | None:
+    """The file of the same document that has `suffix`, in either letter case, packed or not."""
+    for ending in (suffix, suffix.upper(), f"{suffix}.gz"):
+        candidate = path.with_name(stem(path) + ending)
+        if candidate.is_file():
+            return candidate
+    return None
+
+
+def stem(path: Path) -> str:
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+
+
+def read(source: Source) -> Iterator[tuple[str, Record]]:
+    yield source.name, read_document(source.path, source.notes)
+
+
+def read_document(path: Path, notes: Notes) -> Record:
+    """The document that `path` is the text or the annotations of."""
+    text_path, annotation_path = sibling(path, ".txt"), sibling(path, ".ann")
+    if text_path is None:
+        raise InputError(
+            f"{path}: brat annotations need their text, {stem(path)}.txt, beside them."
+        )
+    with Source(text_path, notes) as source:
+        record = Record(source.document(), stem(path))
+    if annotation_path:
+        with Source(annotation_path, notes) as source:
+            _annotate(record, source)
+    return record
+
+
+def _annotate(record: Record, source: Source) -> None:
+    stated: list[Quoted] = []
+    labels: list[str] = []
+    index: dict[str, int] = {}
+    triggers: dict[str, str] = {}
+    links: list[tuple[str, str, str, str]] = []
+    for number, line in source.lines():
+        line, where = line.strip(), source.where(number)
+        if match := SPAN.fullmatch(line):
+            if match[1] in index:
+                raise InputError(f"{where}: the id {match[1]} is used twice. Renumber one span.")
+            index[match[1]] = len(stated)
+            labels.append(match[2])
+            parts = [(int(a), int(b)) for a, b in (part.split() for part in match[3].split(";"))]
+            stated.append(Quoted(parts, match[4], where))
+        elif match := RELATION.fullmatch(line):
+            is_swapped = (match[2].lower(), match[4].lower()) == ("arg2", "arg1")
+            head, tail = (match[5], match[3]) if is_swapped else (match[3], match[5])
+            links.append((head, tail, match[1], where))
+        elif match := EVENT.fullmatch(line):
+            triggers[match[1]] = match[2]
+            source.notes.add("events read as their trigger span, without arguments", where)
+        elif OTHER.match(line):
+            source.notes.add("notes, attributes, normalisations and * lines left out", where)
+        elif line:
+            raise InputError(
+                f"{where}: {line[:60]!r} is not a brat annotation. A span reads "
+                "'T1<tab>Label 0 7<tab>Aspirin'."
+            )
+    located = locate(record.text, stated)
+    record.spans = [
+        from_fragments(parts, label, {}) for parts, label in zip(located, labels, strict=True)
+    ]
+    for head, tail, label, where in links:
+        head, tail = triggers.get(head, head), triggers.get(tail, tail)
+        if head in index and tail in index:
+            record.relations.append(Relation(index[head], index[tail], label))
+        else:
+            source.notes.add("relations that do not link two spans left out", where)

@@ -1,0 +1,81 @@
+"""PubTator: a title line, an abstract line, then a line for each mention and relation."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from ..errors import InputError
+from ..types import Mention, Record
+from .limits import check_document_length
+from .offsets import Quoted, locate
+from .source import Source
+
+PASSAGE = re.compile(r"([^|\t]{1,200})\|([taTA])\|(.*)")
+OFFSET = re.compile(r"\d{1,12}")
+SPAN_FIELDS = ("concept", "parts")
+
+
+@dataclass
+class _Document:
+    id: str
+    where: str
+    passages: dict[str, str] = field(default_factory=dict)
+    rows: list[tuple[str, list[str]]] = field(default_factory=list)
+
+
+def looks_like(lines: list[str]) -> bool:
+    matches = (PASSAGE.match(line) for line in [line for line in lines if line.strip()][:6])
+    return any(match and " " not in match[1].strip() for match in matches)
+
+
+def read(source: Source) -> Iterator[tuple[str, Record]]:
+    document = None
+    for number, line in source.lines():
+        line, where = line.removeprefix("\ufeff"), source.where(number)
+        if match := PASSAGE.fullmatch(line):
+            name, kind = match[1].strip(), match[2].lower()
+            if document is None or name != document.id or kind == "t" or "a" in document.passages:
+                if document:
+                    yield document.where, _record(document, source)
+                document = _Document(name, where)
+            check_document_length(len(match[3]), where)
+            document.passages[kind] = match[3]
+        elif not line.strip():
+            continue
+        elif line.startswith("#") or (document is None and number <= 5 and "\t" not in line):
+            source.notes.add("comment and title lines left out", where)
+        else:
+            name, *cells = line.rstrip().split("\t")
+            if document is None or name.strip() != document.id or len(cells) < 3:
+                raise InputError(
+                    f"{where}: {line[:60]!r} is neither 'ID|t|title', 'ID|a|abstract' nor a "
+                    "tab-separated mention or relation of the document above it."
+                )
+            document.rows.append((where, cells))
+    if document:
+        yield document.where, _record(document, source)
+
+
+def _record(document: _Document, source: Source) -> Record:
+    title, abstract = document.passages.get("t"), document.passages.get("a")
+    # The format counts one character between the two; a line break keeps them separate sentences.
+    text = f"{title}\n{abstract}" if title is not None and abstract else title or abstract or ""
+    record = Record(text, document.id, [])
+    stated, details = [], []
+    for where, cells in document.rows:
+        if not OFFSET.fullmatch(cells[0].strip()):
+            record.extra.setdefault("concept_relations", []).append(cells)
+            continue
+        if len(cells) < 4 or not OFFSET.fullmatch(cells[1].strip()) or not cells[3].strip():
+            raise InputError(
+                f"{where}: a mention needs an id, a start, an end, a text and a label."
+            )
+        stated.append(Quoted([(int(cells[0]), int(cells[1]))], cells[2], where))
+        extra = {name: cell for name, cell in zip(SPAN_FIELDS, cells[4:], strict=False) if cell}
+        source.notes.add("columns past the seventh left out", where, max(0, len(cells) - 6))
+        details.append((cells[3].strip(), extra))
+    record.spans = [
+        Mention(*parts[0], label, extra)
+        for parts, (label, extra) in zip(locate(text, stated), details, strict=True)
+    ]
+    return record

@@ -1,0 +1,109 @@
+"""The record file: JSON Lines with a text, character spans and relations."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, TextIO
+
+from ..errors import InputError
+from ..types import Mention, Record, Relation
+from .fields import Fields
+from .notes import Notes
+from .offsets import Quoted, locate
+from .spans import check_record
+
+TRUTH_WORDS = {"false": False, "no": False, "0": False, "true": True, "yes": True, "1": True}
+
+
+def record_from_json(data: Any, where: str) -> Record:
+    """Check one JSON object and make a record of it. `where` begins each error message."""
+    fields = Fields(data, where)
+    record = Record(fields.string("text"), fields.identifier())
+    spans = fields.items("spans")
+    if spans is not None:
+        record.spans = mentions_from_json(record.text, spans, where)
+    record.relations = [_relation(item, where) for item in fields.items("relations") or ()]
+    record.extra = own_fields(fields)
+    return check_record(record, where)
+
+
+def record_to_json(record: Record) -> dict[str, Any]:
+    """The record as one line of the record file holds it."""
+    data: dict[str, Any] = {} if record.id is None else {"id": record.id}
+    data["text"] = record.text
+    if record.spans is not None:
+        data["spans"] = [
+            merged({"start": span.start, "end": span.end, "label": span.label}, span.extra)
+            for span in record.spans
+        ]
+    if record.relations:
+        data["relations"] = [
+            merged({"head": link.head, "tail": link.tail, "label": link.label}, link.extra)
+            for link in record.relations
+        ]
+    return merged(data, record.extra, reserved=("id", "spans", "relations"))
+
+
+def write(records: Iterable[Record], file: TextIO, notes: Notes) -> None:
+    for record in records:
+        file.write(json_line(record_to_json(record)))
+
+
+def json_line(data: Any) -> str:
+    try:
+        line = json.dumps(data, ensure_ascii=False)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"A record has a field that JSON cannot hold: {error}.") from None
+    # Some readers take these for line breaks.
+    for character in "\x85\u2028\u2029":
+        line = line.replace(character, f"\\u{ord(character):04x}")
+    return line + "\n"
+
+
+def merged(
+    data: dict[str, Any], extra: dict[str, Any], reserved: Iterable[str] = ()
+) -> dict[str, Any]:
+    """`data` with the user's fields. One whose name the format needs gets the prefix `user_`."""
+    for key, value in extra.items():
+        while key in data or key in reserved:
+            key = f"user_{key}"
+        data[key] = value
+    return data
+
+
+def own_fields(fields: Fields) -> dict[str, Any]:
+    """What is left of a record, with `reviewed` as a Boolean however it was typed."""
+    if fields.key("reviewed"):
+        value = fields.take("reviewed")
+        fields.rest["reviewed"] = TRUTH_WORDS.get(str(value).strip().lower(), value)
+    return fields.rest
+
+
+def mentions_from_json(
+    text: str, items: list[Any], where: str, prefer_utf16: bool = False
+) -> list[Mention]:
+    """Spans given as objects or as [start, end, label]. A quoted `text` is checked, not kept."""
+    stated, details = [], []
+    for item in items:
+        if isinstance(item, list | tuple) and len(item) == 3:
+            item = dict(zip(("start", "end", "label"), item, strict=True))
+        fields = Fields(item, where, "span")
+        bounds = fields.integer("start", "start_offset"), fields.integer("end", "end_offset")
+        label = fields.label("label")
+        is_quote = isinstance(fields.get("text"), str) and "fragments" not in fields.rest
+        stated.append(Quoted([bounds], fields.take("text") if is_quote else None, where))
+        details.append((label, fields.rest))
+    if prefer_utf16 or any(span.quote is not None for span in stated):
+        located = [parts[0] for parts in locate(text, stated, prefer_utf16)]
+    else:
+        located = [span.parts[0] for span in stated]
+    return [
+        Mention(start, end, label, extra)
+        for (start, end), (label, extra) in zip(located, details, strict=True)
+    ]
+
+
+def _relation(item: Any, where: str) -> Relation:
+    fields = Fields(item, where, "relation")
+    return Relation(
+        fields.integer("head"), fields.integer("tail"), fields.label("label"), fields.rest
+    )

@@ -1,0 +1,98 @@
+"""The rules that hold for the spans of every format."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..errors import InputError
+from ..types import Mention, Record
+from .limits import check_document_length
+from .notes import Notes
+
+Bounds = tuple[int, int]
+
+
+def check_record(record: Record, where: str) -> Record:
+    """Refuse a record that is too long, or whose spans or relations point outside it."""
+    check_document_length(len(record.text), where)
+    spans = record.spans or []
+    for span in spans:
+        if not 0 <= span.start <= span.end <= len(record.text):
+            raise InputError(
+                f"{where}: the {span.label} span {span.start}-{span.end} does not lie in the text, "
+                f"which has {len(record.text)} characters. Offsets count characters from 0, and "
+                "the end is exclusive."
+            )
+    for relation in record.relations:
+        if not (0 <= relation.head < len(spans) and 0 <= relation.tail < len(spans)):
+            raise InputError(
+                f"{where}: the {relation.label} relation links spans {relation.head} and "
+                f'{relation.tail}, but "head" and "tail" index the {len(spans)} spans from 0.'
+            )
+    return record
+
+
+def trim_spans(record: Record, where: str, notes: Notes) -> Record:
+    """Move the edges of each span off white space, and drop a span that holds nothing else."""
+    text = record.text
+    if all(_is_trim(text, span) for span in record.spans or ()):
+        return record
+    kept: list[Mention | None] = []
+    for span in record.spans or ():
+        if _is_trim(text, span):
+            kept.append(span)
+            continue
+        parts = [_trimmed(text, bounds) for bounds in fragments(span)]
+        parts = [(start, end) for start, end in parts if start < end]
+        kept.append(from_fragments(parts, span.label, span.extra) if parts else None)
+        what = "spans trimmed of white space" if parts else "spans without text left out"
+        notes.add(what, where)
+    trimmed = with_spans(record, kept)
+    lost = len(record.relations) - len(trimmed.relations)
+    notes.add("relations of spans without text left out", where, lost)
+    return trimmed
+
+
+def with_spans(record: Record, spans: Sequence[Mention | None]) -> Record:
+    """The record with each span replaced by its counterpart. None removes it and its relations."""
+    kept = {old: span for old, span in enumerate(spans) if span is not None}
+    new_index = {old: new for new, old in enumerate(kept)}
+    relations = [
+        replace(relation, head=new_index[relation.head], tail=new_index[relation.tail])
+        for relation in record.relations
+        if relation.head in new_index and relation.tail in new_index
+    ]
+    return replace(record, spans=list(kept.values()), relations=relations)
+
+
+def from_fragments(parts: Iterable[Bounds], label: str, extra: dict[str, Any]) -> Mention:
+    """One mention from the first fragment to the last."""
+    ordered = sorted(parts)
+    extra = {key: value for key, value in extra.items() if key != "fragments"}
+    if len(ordered) > 1:
+        extra["fragments"] = [list(part) for part in ordered]
+    return Mention(ordered[0][0], max(end for _, end in ordered), label, extra)
+
+
+def fragments(span: Mention) -> list[Bounds]:
+    """The pieces of a span. Stored fragments that no longer fit its edges are ignored."""
+    whole = [(span.start, span.end)]
+    try:
+        parts = sorted((start, end) for start, end in span.extra.get("fragments") or whole)
+    except (TypeError, ValueError):
+        return whole
+    if not all(type(start) is type(end) is int and start <= end for start, end in parts):
+        return whole
+    return parts if (parts[0][0], max(end for _, end in parts)) == whole[0] else whole
+
+
+def _is_trim(text: str, span: Mention) -> bool:
+    return span.start < span.end and not (
+        text[span.start].isspace() or text[span.end - 1].isspace()
+    )
+
+
+def _trimmed(text: str, bounds: Bounds) -> Bounds:
+    piece = text[bounds[0] : bounds[1]]
+    start = bounds[0] + len(piece) - len(piece.lstrip())
+    return start, start + len(piece.strip())
