@@ -6,6 +6,7 @@ current sentence can only count in favour of a break, so a sentence never splits
 
 import logging
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
@@ -109,6 +110,11 @@ def cut_record(record: Record, bounds: list[tuple[int, int]]) -> list[Record]:
     return pieces
 
 
+def sentence_key(text: str) -> str:
+    """Equal for copies of a sentence, whatever their spacing, letter case and Unicode form."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
 class _Stretches:
     """Stretches of a text, which may overlap."""
 
@@ -131,8 +137,11 @@ def _skip_space(text: str, position: int) -> int:
 def _is_boundary(text: str, start: int, candidate: re.Match[str], following: int) -> bool:
     end = candidate.end()
     line_breaks = len(_LINE_BREAK.findall(text, end, following))
-    if line_breaks > 1 or candidate["wide_stop"]:
+    if line_breaks > 1:
         return True
+    if candidate["wide_stop"]:
+        # The particle と carries a Japanese sentence on after a quotation.
+        return not (text[end - 1] in "」』）" and text[end] == "と")
     after = text[following : following + WINDOW + 1]
     if candidate["stop"]:
         before = text[max(start, candidate.start() - WINDOW) : candidate.start()]

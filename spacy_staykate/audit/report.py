@@ -1,0 +1,82 @@
+"""All the findings about one file."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from ..sentences import sentence_key, split_record
+from ..types import Record
+from .conflicts import StringConflict, sentence_conflicts, string_conflicts
+from .counts import case_variants, lambda_for, non_entity_share
+
+RARE_MENTIONS = 10
+
+
+@dataclass(frozen=True)
+class Audit:
+    """`mentions` and `sentences_with` count by label. `shared` is None without a test file."""
+
+    records: int
+    sentences: int
+    unlabelled: int
+    unreviewed: int
+    without_entity: int
+    mentions: Counter[str]
+    sentences_with: Counter[str]
+    non_entity_share: float | None
+    sentence_conflicts: list[list[list[Record]]]
+    string_conflicts: list[StringConflict]
+    shared: list[tuple[Record, Record]] | None
+    labels_only_in_test: list[str]
+
+    @property
+    def suggested_lambda(self) -> float:
+        return lambda_for(self.non_entity_share)
+
+    @property
+    def rare_labels(self) -> list[str]:
+        return sorted(label for label, count in self.mentions.items() if count < RARE_MENTIONS)
+
+    @property
+    def case_variants(self) -> list[list[str]]:
+        return case_variants({*self.mentions, *self.labels_only_in_test})
+
+
+def audit_records(records: Iterable[Record], test: Iterable[Record] | None = None) -> Audit:
+    """Audit labelled sentences or documents, and compare them with `test` if that is given."""
+    records = list(records)
+    sentences = list(_sentences(records))
+    test_sentences = list(_sentences(test or ()))
+    labelled = [sentence for sentence in sentences if sentence.spans is not None]
+    mentions = Counter(label for sentence in labelled for label in _labels(sentence))
+    test_labels = {label for sentence in test_sentences for label in _labels(sentence)}
+    return Audit(
+        records=len(records),
+        sentences=len(sentences),
+        unlabelled=len(sentences) - len(labelled),
+        unreviewed=sum(sentence.extra.get("reviewed") is False for sentence in labelled),
+        without_entity=sum(not sentence.spans for sentence in labelled),
+        mentions=mentions,
+        sentences_with=Counter(label for s in labelled for label in set(_labels(s))),
+        non_entity_share=non_entity_share(labelled),
+        sentence_conflicts=sentence_conflicts(labelled),
+        string_conflicts=string_conflicts(labelled),
+        shared=None if test is None else _shared(sentences, test_sentences),
+        labels_only_in_test=sorted(test_labels - set(mentions)),
+    )
+
+
+def _labels(sentence: Record) -> list[str]:
+    return [span.label for span in sentence.spans or ()]
+
+
+def _sentences(records: Iterable[Record]) -> Iterator[Record]:
+    """Each with an id by which the user can find it."""
+    for number, record in enumerate(records, 1):
+        yield from split_record(replace(record, id=f"#{number}") if record.id is None else record)
+
+
+def _shared(sentences: list[Record], test: list[Record]) -> list[tuple[Record, Record]]:
+    """Each test sentence that has a copy, after the first of those copies."""
+    first = {sentence_key(sentence.text): sentence for sentence in reversed(sentences)}
+    return [(first[key], copy) for copy in test if (key := sentence_key(copy.text)) in first]
