@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
 from ..types import Record, Relation
 from .notes import Notes
-from .offsets import Quoted, locate
+from .offsets import Quoted, fits, locate
 from .source import Source
 from .spans import from_fragments
 
@@ -15,7 +16,8 @@ PAIR = r"\d{1,12} +\d{1,12}"
 SPAN = re.compile(rf"(T\S*)\s+(\S+)[ \t]+({PAIR}(?: *; *{PAIR})*)(?:[ \t](.*))?")
 RELATION = re.compile(r"R\S*\s+(\S+)\s+([^\s:]+):(\S+)\s+([^\s:]+):(\S+)\s*")
 EVENT = re.compile(r"(E\S*)\s+\S+:(\S+)((?:\s+[^\s:]+:\S+)*)\s*")
-OTHER = re.compile(r"(?:[AMN]\S*|\*)\s|#")
+OTHER = re.compile(r"(?:[AMN]\d\S*|\*)\s|#")
+LINE_ID = re.compile(r"[TRE]\d+\t")
 
 
 def sibling(path: Path, suffix: str) -> Path | None:
@@ -74,6 +76,9 @@ def _annotate(record: Record, source: Source) -> None:
             source.notes.add("events read as their trigger span, without arguments", where)
         elif OTHER.match(line):
             source.notes.add("notes, attributes, normalisations and * lines left out", where)
+        elif line and stated and not LINE_ID.match(line) and line in record.text:
+            stated[-1] = _continued(stated[-1], line, record.text)
+            source.notes.add("lines that go on with the text of the span above", where)
         elif line:
             raise InputError(
                 f"{where}: {line[:60]!r} is not a brat annotation. A span reads "
@@ -89,3 +94,10 @@ def _annotate(record: Record, source: Source) -> None:
             record.relations.append(Relation(index[head], index[tail], label))
         else:
             source.notes.add("relations that do not link two spans left out", where)
+
+
+def _continued(span: Quoted, line: str, text: str) -> Quoted:
+    """Some tools write the line break inside a span into the .ann file as it is."""
+    if fits(text, span.parts, span.quote):
+        return span
+    return replace(span, quote=f"{span.quote or ''} {line}")
