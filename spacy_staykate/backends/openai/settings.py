@@ -1,0 +1,128 @@
+"""Which server is asked, with which key. Nothing here holds a secret or opens a connection."""
+
+import ipaddress
+import math
+import os
+import re
+from dataclasses import dataclass
+from urllib.parse import SplitResult, parse_qsl, urlsplit
+
+from ...errors import ConfigError, ModelError
+
+OPENAI_URL = "https://api.openai.com/v1"
+
+
+def check_range(
+    name: str, value: object, low: float, high: float = math.inf, *, whole: bool = False
+) -> None:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        is_right_kind = isinstance(value, int) if whole else math.isfinite(value)
+        if is_right_kind and low <= value <= high:
+            return
+    kind = "a whole number" if whole else "a number"
+    bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+    raise ConfigError(f"{name} must be {kind} {bounds}, not {value!r}.")
+
+
+def check_model_name(name: object) -> None:
+    if not isinstance(name, str) or not name.strip():
+        raise ConfigError("name must be the name under which the server offers the model.")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    base_url: str | None
+    api_key_env: str | None
+    max_concurrency: int
+    timeout: float
+    max_retries: int
+
+    def __post_init__(self) -> None:
+        # These messages quote neither value, because a key may have been pasted into either.
+        _check_url(OPENAI_URL if self.base_url is None else self.base_url)
+        if self.api_key_env is not None and not re.fullmatch(r"[A-Z_][A-Z\d_]*", self.api_key_env):
+            raise ConfigError(
+                "api_key_env must be the name of an environment variable in capitals, such as "
+                "MY_SERVER_KEY. The key itself does not belong in a config, which gets saved."
+            )
+        check_range("max_concurrency", self.max_concurrency, 1, 1024, whole=True)
+        check_range("timeout", self.timeout, 0.001)
+        check_range("max_retries", self.max_retries, 0, whole=True)
+
+    @property
+    def _parts(self) -> SplitResult:
+        return urlsplit(self.base_url or OPENAI_URL)
+
+    @property
+    def url(self) -> str:
+        """The base URL without its query and final slash."""
+        return self._parts._replace(query="", fragment="").geturl().rstrip("/")
+
+    @property
+    def query(self) -> dict[str, str]:
+        return dict(parse_qsl(self._parts.query))
+
+    @property
+    def host(self) -> str:
+        return self._parts.hostname or ""
+
+    @property
+    def is_openai(self) -> bool:
+        # Regional endpoints are subdomains, such as eu.api.openai.com.
+        return self._parts.scheme == "https" and f".{self.host}".endswith(".api.openai.com")
+
+    @property
+    def is_azure(self) -> bool:
+        return self.host.endswith(".azure.com") or "api-version" in self.query
+
+    @property
+    def is_loopback(self) -> bool:
+        try:
+            address = ipaddress.ip_address(self.host)
+        except ValueError:
+            return self.host == "localhost"
+        return address.is_loopback or address.is_unspecified
+
+    @property
+    def key_variable(self) -> str | None:
+        """OpenAI's key goes to no other server unless the user says so."""
+        return self.api_key_env or ("OPENAI_API_KEY" if self.is_openai else None)
+
+    def read_key(self) -> str | None:
+        if self.base_url is None and _environment_names_another_server():
+            raise ModelError(
+                "OPENAI_BASE_URL is set, but only the base_url setting decides where text is "
+                f"sent. Set base_url to that server, or to {OPENAI_URL} for OpenAI."
+            )
+        if self.key_variable is None:
+            return None
+        key = os.environ.get(self.key_variable, "").strip()
+        if not key:
+            raise ModelError(
+                f"{self.url} needs a key. Put it in the environment variable {self.key_variable}."
+            )
+        if not (key.isascii() and key.isprintable()):
+            raise ModelError(
+                f"{self.key_variable} holds characters that no key has. Copy the key again."
+            )
+        return key
+
+
+def _environment_names_another_server() -> bool:
+    return (os.environ.get("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/") != OPENAI_URL
+
+
+def _check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        is_valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid or not url.isprintable() or " " in url:
+        raise ConfigError("base_url must be a whole address, such as http://localhost:8080/v1.")
+    names = {name for name, _ in parse_qsl(parts.query, keep_blank_values=True)}
+    if "@" in parts.netloc or names - {"api-version"}:
+        raise ConfigError(
+            "base_url gets saved with the pipeline, so it may hold no user name, password or query "
+            "other than api-version. Name the variable that holds the key in api_key_env."
+        )

@@ -1,0 +1,119 @@
+"""One attempt at one request, through the official client. Slow to import, so loaded on use."""
+
+import json
+import ssl
+from collections.abc import Iterator
+from typing import Any
+
+import httpx2
+import openai
+
+from .faults import RequestFailed, quote, read_error
+from .settings import Endpoint
+
+CONNECT_TIMEOUT = 10.0
+
+# The client adds headers from OPENAI_* variables, which are no business of other servers.
+_PLAIN_HEADERS = {"host", "accept", "connection", "content-type", "content-length", "user-agent"}
+
+
+class Transport:
+    """Safe to share between threads, but not between processes."""
+
+    def __init__(self, endpoint: Endpoint, max_bytes: int) -> None:
+        self._endpoint = endpoint
+        self._max_bytes = max_bytes
+        self._key = endpoint.read_key()
+        self._headers = self._own_headers()
+        self._only_plain_headers = not endpoint.is_openai
+        self._client = openai.OpenAI(
+            base_url=endpoint.url,
+            api_key=self._key or "unused",
+            default_query=endpoint.query,
+            timeout=httpx2.Timeout(
+                endpoint.timeout, connect=min(endpoint.timeout, CONNECT_TIMEOUT)
+            ),
+            # Its own retries would repeat an exhausted quota, and cannot be called off.
+            max_retries=0,
+            http_client=httpx2.Client(
+                follow_redirects=False,
+                trust_env=not endpoint.is_loopback,
+                limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
+                event_hooks={"request": [self._set_headers], "response": [self._limit_size]},
+            ),
+        )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def post(self, url: str, body: dict[str, Any]) -> dict[str, Any]:
+        """The response's JSON object. Raises `RequestFailed`."""
+        # The typed methods spend more CPU on checking a long prompt than on sending it.
+        try:
+            content = self._client.post(url, cast_to=bytes, content=json.dumps(body).encode())
+        except openai.APIStatusError as error:
+            fault = read_error(error.status_code, error.body, error.response.headers, self._key)
+        except openai.APIConnectionError as error:
+            fault = self._connection_fault(error.__cause__ or error)
+        else:
+            return self._parse(content)
+        raise fault  # outside the handler, so that the client's unredacted error is not chained
+
+    def _parse(self, content: bytes) -> dict[str, Any]:
+        try:
+            data = json.loads(content.decode("utf-8-sig", errors="replace"))
+        except (ValueError, RecursionError):
+            data = None
+        if not isinstance(data, dict):
+            excerpt = quote(content.decode(errors="replace"), self._key)
+            raise RequestFailed(f"The server's response is not a JSON object: {excerpt!r}")
+        if data.get("error"):  # gateways report errors with status 200
+            raise read_error(200, data, {}, self._key)
+        return data
+
+    def _connection_fault(self, cause: BaseException) -> RequestFailed:
+        detail = quote(f"{type(cause).__name__}: {cause}", self._key)
+        never_connected = httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError
+        if isinstance(cause, never_connected | ssl.SSLCertVerificationError):
+            return RequestFailed(f"({detail})", unreachable=True)
+        if isinstance(cause, httpx2.TimeoutException):
+            message = f"No reply within the timeout of {self._endpoint.timeout:g} s."
+            return RequestFailed(message, connection_lost=True)
+        return RequestFailed(f"The connection was lost ({detail})", connection_lost=True)
+
+    def _own_headers(self) -> dict[str, str]:
+        # Uncompressed, so that the size limit counts what ends up in memory.
+        headers = {"accept-encoding": "identity", "content-type": "application/json"}
+        if self._key:
+            headers["authorization"] = f"Bearer {self._key}"
+            if self._endpoint.is_azure:
+                headers["api-key"] = self._key
+        return headers
+
+    def _set_headers(self, request: httpx2.Request) -> None:
+        if self._only_plain_headers:
+            plain = {k: v for k, v in request.headers.items() if k in _PLAIN_HEADERS}
+            request.headers = httpx2.Headers(plain)
+        request.headers.update(self._headers)
+
+    def _limit_size(self, response: httpx2.Response) -> None:
+        assert isinstance(response.stream, httpx2.SyncByteStream)
+        response.stream = _LimitedStream(response.stream, self._max_bytes)
+
+
+class _LimitedStream(httpx2.SyncByteStream):
+    def __init__(self, stream: httpx2.SyncByteStream, max_bytes: int) -> None:
+        self._stream = stream
+        self._max_bytes = max_bytes
+
+    def __iter__(self) -> Iterator[bytes]:
+        size = 0
+        for chunk in self._stream:
+            size += len(chunk)
+            if size > self._max_bytes:
+                limit = self._max_bytes // 2**20
+                raise RequestFailed(f"The server's response is over the limit of {limit} MiB.")
+            yield chunk
+
+    def close(self) -> None:
+        self._stream.close()
