@@ -1,0 +1,144 @@
+"""Between records and spaCy Docs, and writing mentions onto a Doc."""
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy
+from spacy.attrs import SENT_START
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.util import filter_spans
+
+from .sentences import sentence_bounds
+from .types import Mention, Record, Relation
+
+SPANS_KEY = "staykate"
+RECORD_KEY = "staykate_record"
+_TOKEN_ANNOTATIONS = ("TAG", "POS", "MORPH", "LEMMA", "DEP")
+
+
+def sentence_offsets(doc: Doc) -> list[tuple[int, int]]:
+    """The Doc's own sentences, or else our splitter's, without white space at their edges."""
+    text = doc.text
+    if not doc.has_annotation("SENT_START"):
+        return sentence_bounds(text, [(ent.start_char, ent.end_char) for ent in doc.ents])
+    trimmed = (_trim(text, sent.start_char, sent.end_char) for sent in doc.sents)
+    return [(start, end) for start, end in trimmed if start < end]
+
+
+def _trim(text: str, start: int, end: int) -> tuple[int, int]:
+    piece = text[start:end]
+    return end - len(piece.lstrip()), start + len(piece.rstrip())
+
+
+def covering_span(doc: Doc, start: int, end: int, label: str = "") -> Span:
+    """The tokens that cover these characters."""
+    span = doc.char_span(start, end, label=label, alignment_mode="expand")
+    return doc[:0] if span is None else span
+
+
+def mention_spans(doc: Doc, mentions: Sequence[Mention]) -> list[Span]:
+    """A span for each mention. Tokens are split where nothing depends on them; else it widens."""
+    if mentions and not _depends_on_tokens(doc):
+        _split_tokens(doc, {edge for mention in mentions for edge in (mention.start, mention.end)})
+    return [covering_span(doc, mention.start, mention.end, mention.label) for mention in mentions]
+
+
+def _depends_on_tokens(doc: Doc) -> bool:
+    return (
+        any(doc.has_annotation(name) for name in _TOKEN_ANNOTATIONS)
+        or doc.tensor.size > 0
+        or any(len(group) for group in doc.spans.values())
+        or any(_is_about_tokens(key, value) for key, value in doc.user_data.items())
+    )
+
+
+def _is_about_tokens(key: Any, value: Any) -> bool:
+    if not (isinstance(key, tuple) and len(key) >= 4 and key[0] == "._.") or value is None:
+        return False
+    return key[2] is not None or key[1] == "trf_data" or isinstance(value, Span)
+
+
+def _split_tokens(doc: Doc, edges: set[int]) -> None:
+    cuts = {
+        token.i: inner
+        for token in doc
+        if not token.ent_type
+        and (inner := [i for i in range(1, len(token)) if token.idx + i in edges])
+    }
+    if not cuts:
+        return
+    had_sentences = doc.has_annotation("SENT_START")
+    flags = doc.to_array(SENT_START).astype("int64")
+    sentence_starts = {token.idx: flag for token, flag in zip(doc, flags, strict=True)}
+    with doc.retokenize() as retokenizer:
+        for index, inner in cuts.items():
+            token = doc[index]
+            pieces = [token.text[a:b] for a, b in zip([0, *inner], [*inner, None], strict=True)]
+            retokenizer.split(token, pieces, heads=[(token, i) for i in range(len(pieces))])
+    # Splitting derives sentence starts from the parse, even where there is none.
+    inside = -1 if had_sentences else 0
+    starts = [sentence_starts.get(token.idx, inside) for token in doc]
+    doc.from_array([SENT_START], numpy.array(starts, dtype="int64").astype("uint64"))
+
+
+def write_entities(
+    doc: Doc, spans: Iterable[Span], searched: Iterable[Span], overwrite: bool
+) -> None:
+    """Add spans to `doc.ents`, and mark the other unset tokens of `searched` as outside.
+
+    Earlier entities stay, except those that a new one overlaps when `overwrite` is set.
+    """
+    earlier = {token.i: ent for ent in doc.ents for token in ent}
+    entities = filter_spans(
+        span for span in spans if overwrite or not any(token.i in earlier for token in span)
+    )
+    inside = {token.i for span in entities for token in span}
+    outside = {token.i for index in inside & earlier.keys() for token in earlier[index]}
+    outside |= {token.i for span in searched for token in span if token.ent_iob == 0}
+    doc.set_ents(
+        entities, outside=[doc[i : i + 1] for i in outside - inside], default="unmodified"
+    )
+
+
+def record_to_doc(nlp: Language, record: Record) -> Doc:
+    """A Doc with the record's spans; what a Doc has no place for goes to its user data."""
+    doc = nlp.make_doc(record.text)
+    if record.spans is not None:
+        spans = mention_spans(doc, record.spans)
+        doc.spans[SPANS_KEY] = spans
+        doc.set_ents(filter_spans(span for span in spans if len(span)))
+    # One JSON string, since a DocBin turns lists into tuples and refuses large integers.
+    doc.user_data[RECORD_KEY] = json.dumps(
+        {
+            "id": record.id,
+            "extra": record.extra,
+            "span_extras": [mention.extra for mention in record.spans or []],
+            "relations": [[r.head, r.tail, r.label, r.extra] for r in record.relations],
+        }
+    )
+    return doc
+
+
+def doc_to_record(doc: Doc, entities_only: bool = False) -> Record:
+    """The record that a Doc holds. With `entities_only`, its spans are `doc.ents` and no more."""
+    stored = json.loads(doc.user_data.get(RECORD_KEY, "{}"))
+    record = Record(doc.text, stored.get("id"), extra=stored.get("extra", {}))
+    entities = _mentions(doc.ents)
+    if entities_only:
+        return replace(record, spans=entities)
+    group = _mentions(doc.spans.get(SPANS_KEY, []))
+    if len(stored.get("span_extras", ())) == len(group):
+        extras = stored.get("span_extras", ())
+        group = [replace(m, extra=extra) for m, extra in zip(group, extras, strict=True)]
+        record.relations = [Relation(*fields) for fields in stored.get("relations", ())]
+    if SPANS_KEY in doc.spans or (len(doc) and doc.has_annotation("ENT_IOB")):
+        grouped = set(group)
+        record.spans = group + [mention for mention in entities if mention not in grouped]
+    return record
+
+
+def _mentions(spans: Iterable[Span]) -> list[Mention]:
+    return [Mention(span.start_char, span.end_char, span.label_) for span in spans]

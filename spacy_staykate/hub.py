@@ -1,0 +1,46 @@
+"""Loading from the Hugging Face hub or a folder, with errors that name the cause."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import ModelError, StaykateError
+
+
+@contextmanager
+def loading(name: str, role: str) -> Iterator[None]:
+    """Turn a failure to load the model `name` into a `ModelError`. `role` says what it is for."""
+    if name.startswith((".", "/", "~")) and not Path(name).is_dir():
+        raise ModelError(f"Cannot load the {role} '{name}': there is no such folder.")
+    try:
+        yield
+    except StaykateError:
+        raise
+    except Exception as error:  # the hub, its HTTP client and each weight format raise their own
+        raise ModelError(f"Cannot load the {role} '{name}': {_explain(name, error)}") from error
+
+
+def _explain(name: str, error: BaseException) -> str:
+    kinds = " ".join(type(cause).__name__ for cause in _causes(error))
+    detail = next(iter(str(error).strip().splitlines()), type(error).__name__)
+    if Path(name).is_dir():
+        return f"the folder does not hold a complete model with safetensors weights ({detail})"
+    if "GatedRepo" in kinds:
+        return "its owner restricts access. Accept its terms on huggingface.co and set HF_TOKEN."
+    if any(kind in kinds for kind in ("RepositoryNotFound", "HFValidation", "HfHubHTTP")):
+        return (
+            "it is not a folder, and huggingface.co does not serve a model of that name. "
+            "Check the spelling; for a private model, set HF_TOKEN."
+        )
+    if any(kind in kinds for kind in ("LocalEntryNotFound", "Offline", "Connect", "Timeout")):
+        return (
+            "it is not in the local cache, and huggingface.co cannot be reached. Connect to the "
+            "network once to download it, or give the path of a folder that holds it."
+        )
+    return detail
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error is not None:
+        yield error
+        error = error.__cause__ or error.__context__

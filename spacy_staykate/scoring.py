@@ -1,0 +1,74 @@
+"""Strict entity scores, and the kinds of error behind them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from .types import Mention
+
+ERROR_KINDS = ("over-prediction", "oversight", "wrong type", "boundary")
+
+
+@dataclass
+class Counts:
+    """A prediction is correct when its offsets and its label are a gold mention's."""
+
+    correct: int = 0
+    predicted: int = 0
+    gold: int = 0
+
+    @property
+    def precision(self) -> float:
+        return self.correct / self.predicted if self.predicted else 0.0
+
+    @property
+    def recall(self) -> float:
+        return self.correct / self.gold if self.gold else 0.0
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.correct / (self.predicted + self.gold) if self.correct else 0.0
+
+    def to_json(self) -> dict[str, float]:
+        return {"precision": self.precision, "recall": self.recall, "f1": self.f1, **asdict(self)}
+
+
+@dataclass
+class Scores:
+    """Counts per label and over all labels, added up text by text."""
+
+    micro: Counts = field(default_factory=Counts)
+    labels: dict[str, Counts] = field(default_factory=lambda: defaultdict(Counts))
+    errors: Counter[str] = field(default_factory=Counter)
+
+    def add(self, gold: Iterable[Mention], predicted: Iterable[Mention]) -> None:
+        gold, predicted = set(gold), set(predicted)
+        for mention in gold | predicted:
+            for counts in (self.micro, self.labels[mention.label]):
+                counts.gold += mention in gold
+                counts.predicted += mention in predicted
+                counts.correct += mention in gold and mention in predicted
+        self.errors.update(_kind(mention, gold) for mention in predicted - gold)
+        self.errors["oversight"] += sum(
+            not any(_overlap(mention, wrong) for wrong in predicted - gold)
+            for mention in gold - predicted
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "micro": self.micro.to_json(),
+            "labels": {label: counts.to_json() for label, counts in sorted(self.labels.items())},
+            "errors": {kind: self.errors[kind] for kind in ERROR_KINDS},
+        }
+
+
+def _kind(wrong: Mention, gold: set[Mention]) -> str:
+    touched = [mention for mention in gold if _overlap(mention, wrong)]
+    if not touched:
+        return "over-prediction"
+    return "boundary" if any(m.label == wrong.label for m in touched) else "wrong type"
+
+
+def _overlap(first: Mention, second: Mention) -> bool:
+    return first.start < second.end and second.start < first.end
