@@ -20,6 +20,9 @@ ABBREVIATIONS = _words(
     """
 )
 
+# A capital letter after one of these is a name, not a person's initial.
+LETTERED = _words("appendix buffer figure group hepatitis sample solution table type vitamin")
+
 # No sentence ends with one of these, so a line that does is wrapped.
 CONNECTIVES = _words(
     """

@@ -9,12 +9,13 @@ import re
 import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
 from itertools import accumulate
 
-from .sentence_words import ABBREVIATIONS, CONNECTIVES, HEADINGS, LEAD_INS, OPENERS
-from .types import Record
+from .sentence_words import ABBREVIATIONS, CONNECTIVES, HEADINGS, LEAD_INS, LETTERED, OPENERS
+from .types import Mention, Record
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ _ONLY_A_NUMBER = re.compile(_STEP_NUMBER)
 _SPECIES = re.compile(r"[A-Z]\. [a-z]")
 _NEXT_WORD = re.compile(r"""[(\["'“‘]*([\w-]*)(\.?)""")
 _DOTTED = re.compile(r"(?:[^\W\d]{1,2}\.)+[^\W\d]")
+_UNIT = re.compile(r"[a-zµμ]{1,3}-[123]")
 _OPENING_MARKS = "([\"'“‘"
 
 
@@ -101,8 +103,7 @@ def cut_record(record: Record, bounds: list[tuple[int, int]]) -> list[Record]:
             spans = pieces[piece].spans
             assert spans is not None
             places[index] = piece, len(spans)
-            shift = starts[piece]
-            spans.append(replace(span, start=span.start - shift, end=span.end - shift))
+            spans.append(_moved(span, -starts[piece]))
     for relation in record.relations:
         head, tail = places.get(relation.head), places.get(relation.tail)
         if head and tail and head[0] == tail[0]:
@@ -113,6 +114,14 @@ def cut_record(record: Record, bounds: list[tuple[int, int]]) -> list[Record]:
 def sentence_key(text: str) -> str:
     """Equal for copies of a sentence, whatever their spacing, letter case and Unicode form."""
     return "".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def _moved(span: Mention, by: int) -> Mention:
+    extra = dict(span.extra)
+    # The field may also be the user's own, with another meaning.
+    with suppress(KeyError, TypeError, ValueError):
+        extra["fragments"] = [[start + by, end + by] for start, end in extra["fragments"]]
+    return Mention(span.start + by, span.end + by, span.label, extra)
 
 
 class _Stretches:
@@ -154,8 +163,9 @@ def _next_word(after: str) -> tuple[str, bool]:
     """The next word, and whether it is one that usually opens a sentence."""
     match = _NEXT_WORD.match(after)
     word, dot = match.groups() if match else ("", "")
+    is_heading = word.isupper() and word.lower() in HEADINGS
     is_initial = len(word) == 1 and bool(dot)
-    return word, word.istitle() and word.lower() in OPENERS and not is_initial
+    return word, is_heading or (word.istitle() and word.lower() in OPENERS and not is_initial)
 
 
 def _ends_at_stop(before: str, stop: str, after: str, at_line_end: bool) -> bool:
@@ -170,7 +180,7 @@ def _ends_at_stop(before: str, stop: str, after: str, at_line_end: bool) -> bool
     if at_line_end or _LIST_ITEM.match(after):
         return True
     is_plain_lower_case = word.islower() and word.isalpha()
-    return not is_plain_lower_case and after[0] not in ",;:%)]=."
+    return not (is_plain_lower_case or _UNIT.fullmatch(word) or after[0] in ",;:%)]=.")
 
 
 def _is_next_step(after: str) -> bool:
@@ -183,7 +193,8 @@ def _is_abbreviation(word: str, previous: str) -> bool:
     if len(word) == 1 and word.isupper():
         # An initial, unless it is a unit ("300 K") or names a thing ("vitamin D").
         names_a_thing = previous.isalpha() and previous.islower() and previous not in CONNECTIVES
-        return not (previous[-1:].isdigit() or previous in ("°", "º") or names_a_thing)
+        is_unit = previous[-1:].isdigit() or previous in ("°", "º")
+        return not (is_unit or names_a_thing or previous.lower() in LETTERED)
     word = word.lstrip("0123456789.%")
     # A chemical symbol is no abbreviation: "NO", "CO".
     return (word.lower() in ABBREVIATIONS and not word.isupper()) or bool(_DOTTED.fullmatch(word))

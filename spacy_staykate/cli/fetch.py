@@ -1,0 +1,26 @@
+"""`staykate fetch`: get a public corpus."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("corpus", metavar="CORPUS", help="bc5cdr, wlp or mspt")
+    parser.add_argument("folder", metavar="DIR", type=Path, help="where to write the record files")
+    parser.add_argument(
+        "--source",
+        metavar="FOLDER_OR_URL",
+        help="take the files from this folder, archive or mirror instead of GitHub",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from ..corpora import CORPORA, fetch_corpus
+
+    counts = fetch_corpus(args.corpus, args.folder, args.source)
+    corpus = CORPORA[args.corpus.lower()]
+    for part, count in counts.items():
+        print(f"{count:>7,} sentences in {args.folder / part}.jsonl")
+    print(f"Labels: {', '.join(corpus.labels)}")
+    print(f"Licence: {corpus.licence}")
+    print(f"Cite: {corpus.citation}")

@@ -1,0 +1,31 @@
+"""Writing a folder of record files together with its label definitions."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from ..errors import InputError
+from ..formats import write_records
+from ..formats.atomic import atomic_path
+from ..types import Record
+
+LABELS_FILE = "labels.json"
+
+
+def write_parts(
+    folder: Path, parts: Mapping[str, Sequence[Record]], labels: Mapping[str, str]
+) -> dict[str, int]:
+    """Write NAME.jsonl for each part and return their sizes. Other files in `folder` stay.
+
+    No file is replaced until all are written, so a failure does not mix two draws.
+    """
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder} is a file. Name a folder to write to.")
+    folder.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        for name, records in parts.items():
+            write_records(records, stack.enter_context(atomic_path(folder / f"{name}.jsonl")))
+        definitions = json.dumps(dict(labels), ensure_ascii=False, indent=2) + "\n"
+        stack.enter_context(atomic_path(folder / LABELS_FILE)).write_text(definitions, "utf-8")
+    return {name: len(records) for name, records in parts.items()}
