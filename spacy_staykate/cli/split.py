@@ -4,7 +4,7 @@ import argparse
 from functools import partial
 from pathlib import Path
 
-from .inputs import add_input_options, read_input
+from .inputs import add_input_options, label_map, read_input
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +32,14 @@ def run(args: argparse.Namespace) -> None:
 
     read = partial(read_input, args)
     counts = split_corpus(
-        args.source, args.out, args.pool, args.test, args.dev, args.seed, read=read
+        args.source,
+        args.out,
+        args.pool,
+        args.test,
+        args.dev,
+        args.seed,
+        read=read,
+        rename=label_map(args).rename,
     )
     for part, count in counts.items():
         print(f"{count:>7,} sentences in {args.out / part}.jsonl")

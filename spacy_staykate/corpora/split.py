@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -31,11 +31,13 @@ def split_corpus(
     seed: int = 0,
     *,
     read: Reader = read_records,
+    rename: Mapping[str, str] | None = None,
 ) -> dict[str, int]:
     """Write the files in `WRITTEN` to `out` and return the sentence counts.
 
     `source` is a folder with train.jsonl and test.jsonl, or labelled text in any format. A size
-    of 0 means all. `seed` decides the pool alone.
+    of 0 means all. `seed` decides the pool alone. Where `read` renames labels, `rename` says
+    how, so that their definitions follow.
     """
     source, out = Path(source), Path(out)
     _check_arguments(source, out, {"pool": pool, "test": test, "dev": dev})
@@ -56,7 +58,7 @@ def split_corpus(
         "test": _sample(all_test, test, EVALUATION_SEED),
         "dev": _sample(all_dev, dev, EVALUATION_SEED),
     }
-    return write_parts(out, parts, _labels(source, [*train, *all_dev, *all_test]))
+    return write_parts(out, parts, _labels(source, [*train, *all_dev, *all_test], rename or {}))
 
 
 def _check_arguments(source: Path, out: Path, sizes: dict[str, int]) -> None:
@@ -187,9 +189,11 @@ def _sample(records: list[Record], size: int, seed: int) -> list[Record]:
     return [records[index] for index in sorted(order[: size or None])]
 
 
-def _labels(source: Path, records: list[Record]) -> dict[str, str]:
+def _labels(source: Path, records: list[Record], rename: Mapping[str, str]) -> dict[str, str]:
     """The labels in use, with the source's definitions and in their order."""
     used = {span.label for record in records for span in record.spans or ()}
     path = source / LABELS_FILE
     defined = read_label_definitions(path) if path.is_file() else {}
+    for old, new in rename.items():
+        defined.setdefault(new, defined.get(old, ""))
     return {label: defined.get(label, "") for label in [*defined, *sorted(used)] if label in used}
