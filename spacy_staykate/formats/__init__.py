@@ -1,6 +1,7 @@
 """Reading and writing the files that users have. Only DocBin imports spaCy, and only when used."""
 
-from .labels import LabelMap, read_label_definitions
+from .definitions import read_label_definitions
+from .labels import LabelMap
 from .reading import READ_FORMATS, read_records
 from .records import record_from_json, record_to_json
 from .writing import WRITE_FORMATS, write_records

@@ -1,36 +1,44 @@
 """brat standoff: a text file and an .ann file for each document."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InputError
 from ..types import Record, Relation
+from . import brat_folder
+from .losses import SPAN_FIELDS, note_losses, one_word
 from .notes import Notes
 from .offsets import Quoted, fits, locate
-from .source import Source
-from .spans import from_fragments
+from .review import settle_review
+from .source import Source, stem, suffix
+from .spans import Bounds, fragments, from_fragments, with_plain_line_breaks
 
 PAIR = r"\d{1,12} +\d{1,12}"
 SPAN = re.compile(rf"(T\S*)\s+(\S+)[ \t]+({PAIR}(?: *; *{PAIR})*)(?:[ \t](.*))?")
 RELATION = re.compile(r"R\S*\s+(\S+)\s+([^\s:]+):(\S+)\s+([^\s:]+):(\S+)\s*")
 EVENT = re.compile(r"(E\S*)\s+\S+:(\S+)((?:\s+[^\s:]+:\S+)*)\s*")
 OTHER = re.compile(r"(?:[AMN]\d\S*|\*)\s|#")
+WITHIN_LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 LINE_ID = re.compile(r"[TRE]\d+\t")
 
 
-def sibling(path: Path, suffix: str) -> Path | None:
-    """The file of the same document that has `suffix`, in either letter case, packed or not."""
-    for ending in (suffix, suffix.upper(), f"{suffix}.gz"):
+def sibling(path: Path, kind: str) -> Path | None:
+    """The file of the same document that ends in `kind`, in either letter case, packed or not."""
+    if suffix(path) == kind:
+        return path
+    for ending in (kind, kind.upper(), f"{kind}.gz"):
         candidate = path.with_name(stem(path) + ending)
         if candidate.is_file():
             return candidate
     return None
 
 
-def stem(path: Path) -> str:
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+def is_document(path: Path) -> bool:
+    if suffix(path) == ".txt":
+        return bool(sibling(path, ".ann") or brat_folder.stored_fields(path))
+    return suffix(path) == ".ann"
 
 
 def read(source: Source) -> Iterator[tuple[str, Record]]:
@@ -44,12 +52,40 @@ def read_document(path: Path, notes: Notes) -> Record:
         raise InputError(
             f"{path}: brat annotations need their text, {stem(path)}.txt, beside them."
         )
-    with Source(text_path, notes) as source:
-        record = Record(source.document(), stem(path))
+    with Source(text_path, notes) as text:
+        record = Record(text.document(), stem(path))
     if annotation_path:
-        with Source(annotation_path, notes) as source:
-            _annotate(record, source)
-    return record
+        with Source(annotation_path, notes) as annotations:
+            _annotate(record, annotations)
+    if stored := brat_folder.stored_fields(path):
+        record.id, record.extra = stored
+    return settle_review(with_plain_line_breaks(record))
+
+
+def write(records: Iterable[Record], folder: Path, notes: Notes) -> None:
+    with brat_folder.FolderWriter(folder) as writer:
+        for record in records:
+            note_losses(record, notes, SPAN_FIELDS)
+            if record.spans is not None:
+                spans = [replace(span, label=one_word(span.label, notes)) for span in record.spans]
+                links = [replace(it, label=one_word(it.label, notes)) for it in record.relations]
+                record = replace(record, spans=spans, relations=links)
+            writer.add(record, None if record.spans is None else "".join(_lines(record)))
+
+
+def _lines(record: Record) -> Iterator[str]:
+    for number, span in enumerate(record.spans or (), 1):
+        # brat needs a fragment for each line that a span touches.
+        parts = [
+            match.span()
+            for start, end in fragments(span)
+            for match in WITHIN_LINE.finditer(record.text, start, end)
+        ]
+        offsets = ";".join(f"{start} {end}" for start, end in parts)
+        quote = " ".join(record.text[start:end] for start, end in parts)
+        yield f"T{number}\t{span.label} {offsets}\t{quote}\n"
+    for number, link in enumerate(record.relations, 1):
+        yield f"R{number}\t{link.label} Arg1:T{link.head + 1} Arg2:T{link.tail + 1}\t\n"
 
 
 def _annotate(record: Record, source: Source) -> None:
@@ -86,7 +122,8 @@ def _annotate(record: Record, source: Source) -> None:
             )
     located = locate(record.text, stated)
     record.spans = [
-        from_fragments(parts, label, {}) for parts, label in zip(located, labels, strict=True)
+        from_fragments(_joined(parts, record.text), label, {})
+        for parts, label in zip(located, labels, strict=True)
     ]
     for head, tail, label, where in links:
         head, tail = triggers.get(head, head), triggers.get(tail, tail)
@@ -101,3 +138,14 @@ def _continued(span: Quoted, line: str, text: str) -> Quoted:
     if fits(text, span.parts, span.quote):
         return span
     return replace(span, quote=f"{span.quote or ''} {line}")
+
+
+def _joined(parts: list[Bounds], text: str) -> list[Bounds]:
+    """Fragments with only a line break between them are one piece of text."""
+    joined = sorted(parts)[:1]
+    for start, end in sorted(parts)[1:]:
+        gap = text[joined[-1][1] : start]
+        if gap.isspace() and ("\n" in gap or "\r" in gap):
+            start = joined.pop()[0]
+        joined.append((start, end))
+    return joined

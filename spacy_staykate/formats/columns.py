@@ -74,12 +74,12 @@ def layout_of(rows: list[list[str]], separator: str) -> Layout | None:
         for column in range(width - 1, token, -1):
             # Where a token may hold the separator, only the count from the right is sure.
             values = [row[column if separator == "\t" else column - width] for row in full]
-            if _are_tags(values, len(rows), bare_labels) and _are_tokens(full, token):
+            if are_tags(values, len(rows), bare_labels) and _are_tokens(full, token):
                 return Layout(separator, width, token, column, bare_labels)
     return None
 
 
-def _are_tags(values: list[str], total: int, bare_labels: bool) -> bool:
+def are_tags(values: list[str], total: int, bare_labels: bool) -> bool:
     # One line in a short file may be a title or a fault.
     needed = max(1, min(MOST * total, total - 1), total / 2 + 0.1)
     if not bare_labels:

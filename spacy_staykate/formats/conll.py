@@ -1,14 +1,32 @@
 """CoNLL: a token and its tag on each line, and a blank line after each sentence."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import TextIO
 
 from ..errors import InputError
-from ..types import Record
+from ..sentences import sentence_bounds
+from ..types import Mention, Record
 from .columns import KEYED_COMMENT, Layout, find_layout, is_boundary
+from .losses import (
+    FIELDS,
+    FRAGMENTS,
+    IDS,
+    RELATIONS,
+    SPAN_FIELDS,
+    UNLABELLED,
+    note_losses,
+    one_word,
+)
+from .notes import Notes
 from .source import Source
-from .tags import TaggedSentence
+from .spans import Bounds, without_overlaps
+from .tags import TaggedSentence, iob2_tags, token_bounds
 
 MAX_TITLE_LINES = 5
+# Text that came from such a file keeps its tokens and sentences.
+UNTOKENISED = re.compile(r"\n|[^\s.][.!?]\s*$|[^\W\d][,;] ")
 
 
 def read(source: Source) -> Iterator[tuple[str, Record]]:
@@ -32,6 +50,29 @@ def read(source: Source) -> Iterator[tuple[str, Record]]:
         sentence.add(cells[layout.token], cells[layout.tag], where, layout.bare_labels)
     if sentence:
         yield sentence.where, sentence.record()
+
+
+def write(records: Iterable[Record], file: TextIO, notes: Notes) -> None:
+    for record in records:
+        note_losses(record, notes, IDS, UNLABELLED, FIELDS, SPAN_FIELDS, FRAGMENTS, RELATIONS)
+        spans = without_overlaps(record.spans or ())
+        notes.add("overlapping spans left out", count=len(record.spans or ()) - len(spans))
+        spans = [replace(span, label=one_word(span.label, notes)) for span in spans]
+        sentences = _sentences(record.text, spans)
+        tags = iter(iob2_tags([token for tokens in sentences for token in tokens], spans))
+        words = [[record.text[start:end] for start, end in tokens] for tokens in sentences]
+        if [" ".join(sentence) for sentence in words] != [record.text]:
+            notes.add("records cut into sentences and tokens, without their own spacing")
+        for sentence in words:
+            file.writelines(f"{word}\t{next(tags)}\n" for word in sentence)
+            file.write("\n")
+
+
+def _sentences(text: str, spans: list[Mention]) -> list[list[Bounds]]:
+    if not UNTOKENISED.search(text):
+        return [tokens] if (tokens := token_bounds(text, spans, split_punctuation=False)) else []
+    bounds = sentence_bounds(text, [(span.start, span.end) for span in spans])
+    return [token_bounds(text, spans, within=sentence) for sentence in bounds]
 
 
 def _token_lines(source: Source, layout: Layout) -> Iterator[tuple[int, str | None]]:

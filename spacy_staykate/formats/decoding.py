@@ -18,6 +18,10 @@ BYTE_ORDER_MARKS = (
 UTF8_SEQUENCE = re.compile(
     rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}"
 )
+XML_ENCODING = re.compile(
+    rb"<\?xml[^>]*encoding=.((?:iso-8859-|windows-|koi8|shift_jis|euc-|gb|big5)[\w-]*)",
+    re.IGNORECASE,
+)
 HIGH_BYTE = re.compile(rb"[\x80-\xff]")
 
 
@@ -39,10 +43,10 @@ def decode(blocks: Iterable[bytes], name: str, notes: Notes) -> Iterator[str]:
     decoder, encoding, line = None, None, 1
     for index, block in enumerate(chain(blocks, [b""])):
         if index == 0:
-            encoding = wide_or_marked_encoding(block)
+            encoding, declared = wide_or_marked_encoding(block), _declared_encoding(block)
         if encoding is None and not block.isascii():
-            encoding = "cp1252" if _is_windows_1252(block) else "utf-8"
-            if encoding == "cp1252":
+            encoding = (declared or "cp1252") if _is_windows_1252(block) else "utf-8"
+            if encoding == "cp1252" and not declared:
                 notes.add("files that are not UTF-8, read as Windows-1252", name)
         if encoding and decoder is None:
             decoder = codecs.getincrementaldecoder(encoding)()
@@ -60,6 +64,14 @@ def decode(blocks: Iterable[bytes], name: str, notes: Notes) -> Iterator[str]:
         line += text.count("\n")
         if text:
             yield text
+
+
+def _declared_encoding(start: bytes) -> str | None:
+    match = XML_ENCODING.match(start)
+    try:
+        return codecs.lookup(match[1].decode()).name if match else None
+    except LookupError:
+        return None
 
 
 def _is_windows_1252(block: bytes) -> bool:

@@ -33,6 +33,19 @@ def json_values(source: Source) -> Iterator[tuple[str, Any]]:
                 raise InputError(f"{cursor.where}: not valid JSON: a comma is missing.")
 
 
+def parse_json(text: str, where: str) -> Any:
+    """JSON that stands inside a cell or an element of another format."""
+    try:
+        value = json.loads(text)
+    except RecursionError:
+        raise _too_deep(where) from None
+    except ValueError:
+        raise InputError(f"{where}: {text[:60]!r} is not valid JSON.") from None
+    if _is_too_deep(value):
+        raise _too_deep(where)
+    return _whole_characters(value)[0] if ESCAPED_SURROGATE.search(text) else value
+
+
 class _Cursor:
     def __init__(self, source: Source) -> None:
         self._source, self._chunks = source, source.chunks()
@@ -64,9 +77,8 @@ class _Cursor:
         if raw.count("[") + raw.count("{") > MAX_NESTING and _is_too_deep(value):
             raise _too_deep(where)
         if ESCAPED_SURROGATE.search(raw):
-            repaired, count = SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
+            value, count = _whole_characters(value)
             self._source.notes.add("halves of a character replaced by U+FFFD", where, count)
-            value = json.loads(repaired) if count else value
         return where, value
 
     def _parse(self) -> tuple[Any, int]:
@@ -117,6 +129,12 @@ class _Cursor:
         if length > held:
             self._buffer, self._position = "".join(parts), 0
         return length > held
+
+
+def _whole_characters(value: Any) -> tuple[Any, int]:
+    """JSON can spell half of a UTF-16 pair, which neither UTF-8 nor spaCy can hold."""
+    repaired, count = SURROGATE.subn("\ufffd", json.dumps(value, ensure_ascii=False))
+    return json.loads(repaired) if count else value, count
 
 
 def _is_too_deep(value: Any) -> bool:

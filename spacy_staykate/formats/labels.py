@@ -1,11 +1,8 @@
-"""Label definitions from a file, and keeping, dropping and merging labels."""
+"""Keeping, dropping and merging labels."""
 
-import json
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
-from ..errors import InputError
 from ..types import Record
 from .spans import with_spans
 
@@ -34,11 +31,3 @@ class LabelMap:
             for span in record.spans
         ]
         return with_spans(record, spans)
-
-
-def read_label_definitions(path: str | Path) -> dict[str, str]:
-    """Each label with its definition."""
-    data = json.loads(Path(path).read_text(encoding="utf-8-sig"))
-    if not isinstance(data, dict):
-        raise InputError(f"{path}: expected a mapping from label to definition.")
-    return data

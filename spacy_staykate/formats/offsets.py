@@ -23,10 +23,10 @@ class Quoted:
     where: str
 
 
-def locate(text: str, spans: Sequence[Quoted], prefer_utf16: bool = False) -> list[list[Bounds]]:
+def locate(text: str, spans: Sequence[Quoted]) -> list[list[Bounds]]:
     """The fragments of each span as offsets into `text`, by one way of counting that fits all."""
-    furthest = -1
-    for counting in _countings(text, prefer_utf16):
+    furthest = 0
+    for counting in _countings(text) if any(span.quote for span in spans) else [int]:
         located = []
         for span in spans:
             parts = [(counting(start), counting(end)) for start, end in span.parts]
@@ -36,7 +36,27 @@ def locate(text: str, spans: Sequence[Quoted], prefer_utf16: bool = False) -> li
         else:
             return located
         furthest = max(furthest, len(located))
-    raise mismatch(text, spans[furthest])
+    raise _mismatch(text, spans[furthest])
+
+
+def from_utf16(text: str, spans: Sequence[Bounds]) -> list[Bounds] | None:
+    """For spans without a quote: their bounds if, as UTF-16 units, they fit the words better."""
+    if text.isascii() or not ASTRAL.search(text):
+        return None
+    counting = _counting(text, True, None)
+    converted = [(counting(start), counting(end)) for start, end in spans]
+    return converted if _word_fit(text, converted) > _word_fit(text, spans) else None
+
+
+def _word_fit(text: str, spans: Sequence[Bounds]) -> int:
+    if not fits(text, spans, None):
+        return -1
+    fit = 0
+    for start, end in spans:
+        for inside, outside in ((start, start - 1), (end - 1, end)):
+            inner, outer = text[inside : inside + 1], text[outside : outside + 1]
+            fit += inner.isalnum() + (not inner.isspace() and not outer.isalnum())
+    return fit
 
 
 def fits(text: str, parts: Sequence[Bounds], quote: str | None) -> bool:
@@ -46,7 +66,7 @@ def fits(text: str, parts: Sequence[Bounds], quote: str | None) -> bool:
     return quote is None or found == quote or _squeezed(found) == _squeezed(quote)
 
 
-def mismatch(text: str, span: Quoted) -> InputError:
+def _mismatch(text: str, span: Quoted) -> InputError:
     offsets = ";".join(f"{start}-{end}" for start, end in span.parts)
     if not fits(text, span.parts, None):
         return InputError(
@@ -65,10 +85,9 @@ def _squeezed(text: str) -> str:
     return "".join(text.replace("\\n", "").split())
 
 
-def _countings(text: str, prefer_utf16: bool) -> Iterator[Counting]:
+def _countings(text: str) -> Iterator[Counting]:
     has_astral = not text.isascii() and ASTRAL.search(text) is not None
-    units = [False, True] if has_astral else [False]
-    for in_utf16 in reversed(units) if prefer_utf16 else units:
+    for in_utf16 in (False, True) if has_astral else (False,):
         yield _counting(text, True, None) if in_utf16 else int
         if "\n" in text or "\r" in text:
             yield _counting(text, in_utf16, 1)

@@ -1,18 +1,23 @@
 """PubTator: a title line, an abstract line, then a line for each mention and relation."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import TextIO
 
 from ..errors import InputError
 from ..types import Mention, Record
 from .limits import check_document_length
+from .losses import FIELDS, FRAGMENTS, RELATIONS, SPAN_FIELDS, UNLABELLED, note_losses
+from .notes import Notes
 from .offsets import Quoted, locate
 from .source import Source
 
 PASSAGE = re.compile(r"([^|\t]{1,200})\|([taTA])\|(.*)")
 OFFSET = re.compile(r"\d{1,12}")
-SPAN_FIELDS = ("concept", "parts")
+COLUMNS = ("concept", "parts")
+CONCEPT_RELATIONS = "concept_relations"
+BREAK = re.compile(r"[\t\r\n]")
 
 
 @dataclass
@@ -56,6 +61,47 @@ def read(source: Source) -> Iterator[tuple[str, Record]]:
         yield document.where, _record(document, source)
 
 
+def write(records: Iterable[Record], file: TextIO, notes: Notes) -> None:
+    for number, record in enumerate(records, 1):
+        links = concept_relations(record)
+        kept = (*COLUMNS, CONCEPT_RELATIONS) if links else COLUMNS
+        note_losses(record, notes, UNLABELLED, FIELDS, SPAN_FIELDS, FRAGMENTS, RELATIONS, kept=kept)
+        name = re.sub(r"[\s|#\ufeff]", "_", str(number if record.id in (None, "") else record.id))
+        notes.add(
+            "ids changed to fit", count=record.id is not None and name[:200] != str(record.id)
+        )
+        name, text = name[:200], BREAK.sub(" ", record.text)
+        cut = record.text.find("\n", 0, len(text) - 1)
+        title, abstract = (text, "") if cut < 0 else (text[:cut], text[cut + 1 :])
+        notes.add(
+            "records whose tabs or further line breaks became spaces",
+            count=len(BREAK.findall(record.text)) > (cut >= 0),
+        )
+        file.write(f"{name}|t|{title}\n{name}|a|{abstract}\n")
+        for span in record.spans or ():
+            cells = [span.start, span.end, text[span.start : span.end], span.label]
+            file.write(_row(name, [*cells, *(span.extra.get(column, "") for column in COLUMNS)]))
+        file.writelines(_row(name, link) for link in links)
+        file.write("\n")
+
+
+def concept_relations(record: Record) -> list[list[str]]:
+    """The relations between concepts, not mentions: each a type and two identifiers or more."""
+    links = record.extra.get(CONCEPT_RELATIONS)
+    is_well_formed = isinstance(links, list) and all(
+        isinstance(link, list)
+        and len(link) >= 3
+        and all(isinstance(cell, str) and cell.strip() for cell in link)
+        and not OFFSET.fullmatch(link[0].strip())
+        for link in links
+    )
+    return links if links and is_well_formed else []
+
+
+def _row(name: str, cells: Iterable[object]) -> str:
+    return "\t".join([name, *(BREAK.sub(" ", str(cell)) for cell in cells)]).rstrip("\t") + "\n"
+
+
 def _record(document: _Document, source: Source) -> Record:
     title, abstract = document.passages.get("t"), document.passages.get("a")
     # The format counts one character between the two; a line break keeps them separate sentences.
@@ -64,14 +110,14 @@ def _record(document: _Document, source: Source) -> Record:
     stated, details = [], []
     for where, cells in document.rows:
         if not OFFSET.fullmatch(cells[0].strip()):
-            record.extra.setdefault("concept_relations", []).append(cells)
+            record.extra.setdefault(CONCEPT_RELATIONS, []).append(cells)
             continue
         if len(cells) < 4 or not OFFSET.fullmatch(cells[1].strip()) or not cells[3].strip():
             raise InputError(
                 f"{where}: a mention needs an id, a start, an end, a text and a label."
             )
         stated.append(Quoted([(int(cells[0]), int(cells[1]))], cells[2], where))
-        extra = {name: cell for name, cell in zip(SPAN_FIELDS, cells[4:], strict=False) if cell}
+        extra = {name: cell for name, cell in zip(COLUMNS, cells[4:], strict=False) if cell}
         source.notes.add("columns past the seventh left out", where, max(0, len(cells) - 6))
         details.append((cells[3].strip(), extra))
     record.spans = [

@@ -2,28 +2,44 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from ..errors import ConfigError, InputError
 from ..types import Record
-from . import brat, conll, docbin, pubtator, text
+from . import bioc, brat, conll, docbin, jsonfiles, pubtator, table, text
+from .brat_folder import FIELDS_FILE
 from .columns import find_layout
-from .jsonstream import json_values
 from .notes import Notes
-from .records import record_from_json
-from .source import Source
+from .source import Source, suffix
 from .spans import check_record, trim_spans
 
 Reader = Callable[[Source], Iterator[tuple[str, Record]]]
 READERS: dict[str, Reader] = {
-    "records": lambda source: ((w, record_from_json(v, w)) for w, v in json_values(source)),
+    **{name: partial(jsonfiles.read, format=name) for name in ("records", *jsonfiles.TOOLS)},
     "docbin": docbin.read,
     "brat": brat.read,
     "conll": conll.read,
     "pubtator": pubtator.read,
+    "bioc": bioc.read,
+    "csv": table.read,
+    "tsv": table.read,
     "text": text.read,
+    "text-lines": text.read_lines,
+    "text-paragraphs": text.read_paragraphs,
+    "text-files": text.read_file,
 }
 READ_FORMATS = tuple(READERS)
+# Where the content fits no format, these files get an error and do not pass as prose.
+PROMISED_BY_SUFFIX: dict[str, Reader] = {
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), jsonfiles.read),
+    **dict.fromkeys((".conll", ".iob", ".iob2", ".bio", ".bioes"), conll.read),
+    **dict.fromkeys(table.SUFFIXES, table.read),
+    ".xml": bioc.read,
+    ".pubtator": pubtator.read,
+    ".spacy": docbin.read,
+}
+NOT_DATA = re.compile(r"(?i)(readme|licen[sc]e)(\.\w+)?|~\$.*|.*(~|\.bak|\.dtd|\.key|\.ini)")
 
 
 def read_records(path: str | Path, *, format: str | None = None) -> Iterator[Record]:
@@ -37,25 +53,47 @@ def read_records(path: str | Path, *, format: str | None = None) -> Iterator[Rec
 
 
 def _read(path: Path, format: str | None) -> Iterator[Record]:
-    notes = Notes()
-    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-        if path.is_dir() and (
-            file.is_dir() or file.suffix in (".ann", ".conf") or file.name[0] == "."
-        ):
-            continue
-        with Source(file, notes, path if path.is_dir() else None) as source:
-            for where, record in READERS[format or _recognise(source)](source):
+    notes, folder = Notes(), path if path.is_dir() else None
+    for file in _files(path, format, notes) if folder else [path]:
+        with Source(file, notes, folder) as source:
+            if folder and source.binary_kind and not source.is_docbin and suffix(file) != ".txt":
+                notes.add("files that are not text left out", source.name)
+                continue
+            for where, record in (READERS[format] if format else _recognise(source))(source):
                 yield trim_spans(check_record(record, where), where, notes)
     notes.report(path)
 
 
-def _recognise(source: Source) -> str:
+def _files(folder: Path, format: str | None, notes: Notes) -> Iterator[Path]:
+    for name in sorted(entry.name for entry in folder.iterdir()):
+        path = folder / name
+        if name.startswith(".") or name in (FIELDS_FILE, "__MACOSX") or suffix(path) == ".conf":
+            continue
+        if path.is_dir() and not path.is_symlink():
+            yield from _files(path, format, notes)
+        elif not path.is_file() or (NOT_DATA.fullmatch(name) and not brat.is_document(path)):
+            notes.add("READMEs, licences, backups and links to folders left out", str(path))
+        elif format == "brat" and suffix(path) not in (".txt", ".ann"):
+            notes.add("files that are not brat's left out", str(path))
+        elif suffix(path) != ".ann" or not brat.sibling(path, ".txt"):
+            yield path
+
+
+def _recognise(source: Source) -> Reader:
+    if brat.is_document(source.path):
+        return brat.read
     if source.is_docbin:
-        return "docbin"
-    if source.path.suffix in (".ann", ".txt") and brat.sibling(source.path, ".ann"):
-        return "brat"
-    if re.match(r"\s*(\[\s*)?\{", source.head):
-        return "records"
+        return docbin.read
+    if jsonfiles.looks_like(source.head):
+        return jsonfiles.read
+    if bioc.looks_like(source.head):
+        return bioc.read
     if pubtator.looks_like(source.head_lines):
-        return "pubtator"
-    return "conll" if find_layout(source.head_lines) else "text"
+        return pubtator.read
+    if table.has_token_header(source):
+        return table.read
+    if find_layout(source.head_lines):
+        return conll.read
+    if table.has_text_header(source):
+        return table.read
+    return PROMISED_BY_SUFFIX.get(suffix(source.path), text.read)

@@ -8,7 +8,7 @@ from ..errors import InputError
 from ..types import Mention, Record, Relation
 from .fields import Fields
 from .notes import Notes
-from .offsets import Quoted, locate
+from .offsets import Quoted, from_utf16, locate
 from .spans import check_record
 
 TRUTH_WORDS = {"false": False, "no": False, "0": False, "true": True, "yes": True, "1": True}
@@ -79,9 +79,12 @@ def own_fields(fields: Fields) -> dict[str, Any]:
 
 
 def mentions_from_json(
-    text: str, items: list[Any], where: str, prefer_utf16: bool = False
+    text: str, items: list[Any], where: str, browser_notes: Notes | None = None
 ) -> list[Mention]:
-    """Spans given as objects or as [start, end, label]. A quoted `text` is checked, not kept."""
+    """Spans given as objects or as [start, end, label]. A quoted `text` is checked, not kept.
+
+    `browser_notes` is given for tools that run in a browser, which may count UTF-16 units.
+    """
     stated, details = [], []
     for item in items:
         if isinstance(item, list | tuple) and len(item) == 3:
@@ -92,10 +95,12 @@ def mentions_from_json(
         is_quote = isinstance(fields.get("text"), str) and "fragments" not in fields.rest
         stated.append(Quoted([bounds], fields.take("text") if is_quote else None, where))
         details.append((label, fields.rest))
-    if prefer_utf16 or any(span.quote is not None for span in stated):
-        located = [parts[0] for parts in locate(text, stated, prefer_utf16)]
-    else:
-        located = [span.parts[0] for span in stated]
+    located = [span.parts[0] for span in stated]
+    if any(span.quote is not None for span in stated):
+        located = [parts[0] for parts in locate(text, stated)]
+    elif browser_notes and (converted := from_utf16(text, located)):
+        browser_notes.add("records whose offsets fit the words only as UTF-16 units", where)
+        located = converted
     return [
         Mention(start, end, label, extra)
         for (start, end), (label, extra) in zip(located, details, strict=True)

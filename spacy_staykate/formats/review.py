@@ -14,17 +14,24 @@ def is_suggestion(record: Record) -> bool:
 
 
 def marked_fields(record: Record) -> dict[str, Any]:
-    """The user's fields, and for a suggestion the fingerprint of its spans."""
-    if not is_suggestion(record):
+    """The user's fields and, unless the record is gold, the fingerprint of its spans.
+
+    Unlabelled text is marked too, since the tools hand it back as having no entity.
+    """
+    if record.spans is not None and not is_suggestion(record):
         return record.extra
     return {**record.extra, SUGGESTION: _fingerprint(record)}
 
 
 def settle_review(record: Record) -> Record:
-    """Take a suggestion whose spans have changed as reviewed."""
+    """Take a marked record as reviewed if its spans have changed, and otherwise as unreviewed."""
     written = record.extra.pop(SUGGESTION, None)
-    if written is not None and written != _fingerprint(record):
+    if not isinstance(written, str) or record.spans is None:
+        return record
+    if written != _fingerprint(record):
         mark_reviewed(record)
+    elif record.extra.get("reviewed") is not True:
+        record.extra["reviewed"] = False
     return record
 
 

@@ -25,6 +25,15 @@ BINARY_KINDS = {
 }
 
 
+def stem(path: Path) -> str:
+    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
+
+
+def suffix(path: Path) -> str:
+    """The ending that tells the file's kind: in lower case, and without .gz."""
+    return path.name[len(stem(path)) :].lower().removesuffix(".gz")
+
+
 class Source:
     """A file that is read once, from start to end. `head` looks ahead without using it up."""
 

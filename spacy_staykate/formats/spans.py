@@ -1,5 +1,7 @@
 """The rules that hold for the spans of every format."""
 
+import re
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -63,6 +65,34 @@ def with_spans(record: Record, spans: Sequence[Mention | None]) -> Record:
         if relation.head in new_index and relation.tail in new_index
     ]
     return replace(record, spans=list(kept.values()), relations=relations)
+
+
+def with_plain_line_breaks(record: Record) -> Record:
+    """The record as if its file had been saved with LF, whatever system it came from."""
+    if "\r" not in record.text:
+        return record
+    returns = [match.start() for match in re.finditer("\r\n", record.text)]
+
+    def shifted(span: Mention) -> Mention:
+        parts = [
+            (start - bisect_left(returns, start), end - bisect_left(returns, end))
+            for start, end in fragments(span)
+        ]
+        return from_fragments(parts, span.label, span.extra)
+
+    text = record.text.replace("\r\n", "\n").replace("\r", "\n")
+    return replace(record, text=text, spans=record.spans and list(map(shifted, record.spans)))
+
+
+def without_overlaps(spans: Iterable[Mention]) -> list[Mention]:
+    """The longest span wins, then the earliest; in the order of the text."""
+    kept: list[Mention] = []
+    for span in sorted(spans, key=lambda span: (span.start - span.end, span.start)):
+        index = bisect_left(kept, span)
+        neighbours = kept[max(index - 1, 0) : index + 1]
+        if not any(other.start < span.end and span.start < other.end for other in neighbours):
+            kept.insert(index, span)
+    return kept
 
 
 def from_fragments(parts: Iterable[Bounds], label: str, extra: dict[str, Any]) -> Mention:

@@ -1,12 +1,19 @@
-"""From a tag for each token to spans. One rule reads IO, IOB1, IOB2, IOBES and BILOU alike."""
+"""Between a tag for each token and spans. One rule reads IO, IOB1, IOB2, IOBES and BILOU."""
 
 import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from itertools import pairwise
 
 from ..errors import InputError
 from ..types import Mention, Record
 from .limits import check_document_length
+from .spans import Bounds
 
 TAG = re.compile(r"[Oo]|([BIESLU])|([BIESLUbieslu])[-_](\S.*)")
+WORD = re.compile(r"\S+")
+# A word keeps the marks inside it, as in 0.5 or IL-2; those at its edges are tokens of their own.
+WORD_OR_MARK = re.compile(r"\w+(?:[-.,'’/]\w+)*|\S")
 UNNAMED_LABEL = "Entity"
 
 
@@ -53,3 +60,31 @@ def _parts(tag: str, where: str, bare_labels: bool) -> tuple[str, str]:
             "and a label."
         )
     return (match[1] or match[2]).upper(), match[3] or UNNAMED_LABEL
+
+
+def token_bounds(
+    text: str,
+    spans: Sequence[Mention],
+    within: Bounds | None = None,
+    split_punctuation: bool = True,
+) -> list[Bounds]:
+    """Simple tokens for the formats that need some, cut so that every span begins and ends one."""
+    cuts = sorted({offset for span in spans for offset in (span.start, span.end)})
+    pattern = WORD_OR_MARK if split_punctuation else WORD
+    tokens: list[Bounds] = []
+    for match in pattern.finditer(text, *(within or (0, len(text)))):
+        start, end = match.span()
+        tokens += pairwise([start, *cuts[bisect_right(cuts, start) : bisect_left(cuts, end)], end])
+    return tokens
+
+
+def token_range(tokens: Sequence[Bounds], span: Mention) -> range:
+    return range(bisect_left(tokens, (span.start,)), bisect_left(tokens, (span.end,)))
+
+
+def iob2_tags(tokens: Sequence[Bounds], spans: Sequence[Mention]) -> list[str]:
+    tags = ["O"] * len(tokens)
+    for span in spans:
+        for position, index in enumerate(token_range(tokens, span)):
+            tags[index] = f"{'I' if position else 'B'}-{span.label}"
+    return tags

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ..types import Record
-from .brat import stem
 from .limits import check_document_length
-from .source import Source
+from .source import Source, stem
+from .spans import with_plain_line_breaks
 
 BY_LINE = "To read a record from each line, pass --from text-lines."
 WIDEST_WRAP = 132
@@ -21,7 +21,8 @@ def read_file(source: Source) -> Iterator[tuple[str, Record]]:
     text = source.document(BY_LINE)
     folder = source.path.parent.relative_to(source.folder or source.path.parent)
     if text.strip():
-        yield source.name, Record(text, (folder / stem(source.path)).as_posix())
+        record = Record(text, (folder / stem(source.path)).as_posix())
+        yield source.name, with_plain_line_breaks(record)
     else:
         source.notes.add("empty files left out", source.name)
 

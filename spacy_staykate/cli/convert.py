@@ -1,0 +1,61 @@
+"""`staykate convert`: the same records in another format."""
+
+import argparse
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..errors import InputError
+from ..formats import WRITE_FORMATS, write_records
+from ..formats.review import mark_reviewed
+from ..types import Record
+from .inputs import add_input_options, read_input
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", metavar="SRC", help="a file or folder in any supported format")
+    parser.add_argument("destination", metavar="DST", help="the file to write; a folder for brat")
+    parser.add_argument(
+        "--to",
+        choices=WRITE_FORMATS,
+        metavar="FORMAT",
+        help=f"instead of going by the name of DST: {', '.join(WRITE_FORMATS)}",
+    )
+    parser.add_argument(
+        "--reviewed",
+        action="store_true",
+        help="take the suggestions as checked, also those that were left unchanged",
+    )
+    add_input_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    _refuse_own_input(Path(args.source), Path(args.destination))
+    counts: Counter[str] = Counter()
+    total = write_records(_counted(args, counts), args.destination, format=args.to)
+    details = "".join(f", {what}: {count:,}" for what, count in counts.items() if count)
+    # Standard output may be the destination.
+    print(f"{args.destination}: records: {total:,}{details}", file=sys.stderr)
+
+
+def _refuse_own_input(source: Path, destination: Path) -> None:
+    if not source.exists():
+        return
+    if (destination.exists() and destination.samefile(source)) or (
+        source.is_dir() and destination.resolve().is_relative_to(source.resolve())
+    ):
+        raise InputError(f"{destination} is the input, or lies in it. Write somewhere else.")
+
+
+def _counted(args: argparse.Namespace, counts: Counter[str]) -> Iterator[Record]:
+    for record in read_input(args, args.source):
+        if args.reviewed:
+            mark_reviewed(record)
+        counts["spans"] += len(record.spans or ())
+        counts["relations"] += len(record.relations)
+        counts["unlabelled"] += record.spans is None
+        counts["unreviewed"] += record.extra.get("reviewed") is False
+        yield record
+    if not counts:
+        raise InputError(f"{args.source} holds no record, so nothing was written.")
