@@ -27,3 +27,19 @@ class DownloadError(StaykateError, RuntimeError):
 
 class UnreadableAnswer(StaykateError, ValueError):
     """One reply holds no answer. It fails its sentence and nothing else."""
+
+
+def check_version(saved: object, supported: int, where: str) -> None:
+    if type(saved) is not int or saved < 1:
+        raise damaged(where, f"{saved!r} is no format version")
+    if saved > supported:
+        raise SavedDataError(
+            f"{where} was saved by a newer spacy-staykate (format version {saved}; this release "
+            f"reads up to {supported}). Upgrade spacy-staykate."
+        )
+
+
+def damaged(where: str, cause: str) -> SavedDataError:
+    return SavedDataError(
+        f"{where} is damaged: {cause}. Restore the pipeline from a copy, or build it again."
+    )

@@ -1,0 +1,123 @@
+"""Continuous batching: prompts join as others finish, and share the blocks that they can."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+
+from .attention import Feed
+from .blocks import Block, BlockCache
+from .chat import Tokens
+from .decode import GrowingAnswer, Job
+from .packed import PackedModel
+
+# Matrix products gain little beyond this many rows, and their activations fall out of the cache.
+TOKENS_PER_STEP = 512
+MAX_IN_FLIGHT = 128
+ANSWER_ROOM = 24
+# The share of the memory for sentences in flight. When splicing, the examples need the rest.
+OWN_SHARE = {True: 0.35, False: 0.8}
+
+
+@dataclass
+class _Running:
+    job: Job
+    answer: GrowingAnswer
+    feed: Feed
+    shared: tuple[Tokens, ...]
+
+
+class BatchEngine:
+    """Answers jobs within `memory` bytes of keys and values, though always at least one at a time.
+
+    An example is encoded once, right behind the prefix. That is exact for a prompt's first example.
+    With `splice`, the others are taken from there too, and so do not see each other.
+    """
+
+    def __init__(self, model: PackedModel, splice: bool, memory: int) -> None:
+        self.model, self.splice = model, splice
+        self.token_budget = memory // model.bytes_per_token
+        self.tokens_computed = 0
+        self.clear()
+
+    def clear(self) -> None:
+        self.cache = BlockCache()
+        self._prefix: tuple[Tokens, Block] | None = None
+
+    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, GrowingAnswer]]:
+        groups = defaultdict(list)
+        # Long sentences first: they have the long answers, which would else finish alone.
+        for job in sorted(jobs, key=lambda job: -len(job.tokens.question)):
+            groups[job.tokens.prefix].append(job)
+        for prefix, group in groups.items():
+            waiting = deque(group)
+            running: list[_Running] = []
+            while waiting or running:
+                try:
+                    self._step(prefix, waiting, running)
+                except BaseException:
+                    self.clear()  # blocks may be half written
+                    raise
+                yield from ((one.job, one.answer) for one in running if one.answer.finished)
+                running = [one for one in running if not one.answer.finished]
+
+    @torch.inference_mode()
+    def _step(self, prefix: Tokens, waiting: deque[Job], running: list[_Running]) -> None:
+        encoding: list[Feed] = []
+        if self._prefix is None or self._prefix[0] != prefix:
+            self.clear()
+            self._prefix = prefix, Block(0, len(prefix))
+            encoding += [Feed(list(prefix), self._prefix[1])] if prefix else []
+        while waiting and self._admits(waiting[0], running, encoding):
+            running.append(self._start(waiting.popleft(), self._prefix[1], encoding))
+        active = [one for one in running if not one.answer.finished]
+        feeds = [one.feed for one in active] + encoding
+        if not feeds:
+            return
+        self.tokens_computed += sum(len(feed.tokens) for feed in feeds)
+        states = self.model.forward(feeds, wanted=range(len(active)))
+        tokens = self.model.best_tokens(states, [one.answer.allowed() for one in active])
+        for one, token in zip(active, tokens, strict=True):
+            one.answer.take(token)
+            one.feed.tokens = [token, *one.answer.take_forced()]
+
+    def _split(self, job: Job) -> tuple[tuple[Tokens, ...], Tokens]:
+        """The examples that come from the cache, and the tokens that are the job's own."""
+        examples = job.tokens.examples
+        count = len(examples) if self.splice else 1
+        return examples[:count], sum(examples[count:], ()) + job.tokens.question
+
+    def _admits(self, job: Job, running: list[_Running], encoding: list[Feed]) -> bool:
+        """Whether the job can start in this step. If so, this makes room for it."""
+        shared, own = self._split(job)
+        own_tokens = len(own) + ANSWER_ROOM + sum(one.feed.own.capacity for one in running)
+        in_use = {*shared, *(tokens for one in running for tokens in one.shared)}
+        room = self.token_budget - len(job.tokens.prefix) - own_tokens
+        fed = sum(len(feed.tokens) for feed in [*encoding, *(one.feed for one in running)])
+        if running and (
+            fed >= TOKENS_PER_STEP
+            or len(running) >= MAX_IN_FLIGHT
+            or own_tokens > self.token_budget * OWN_SHARE[self.splice]
+            or sum(map(len, in_use)) > room
+        ):
+            return False
+        missing = sum(len(tokens) for tokens in set(shared) if tokens not in self.cache)
+        self.cache.drop_unused(room - missing, in_use)
+        return True
+
+    def _start(self, job: Job, prefix: Block, encoding: list[Feed]) -> _Running:
+        """New blocks are encoded in the same step: each layer writes before it attends."""
+        shared, own = self._split(job)
+        start = position = len(job.tokens.prefix)
+        behind_prefix = [(prefix, 0)] if start else []
+        context = list(behind_prefix)
+        for tokens in shared:
+            if tokens not in self.cache:
+                self.cache.add(tokens, Block(start, len(tokens)))
+                encoding.append(Feed(list(tokens), self.cache.use(tokens), behind_prefix))
+            context.append((self.cache.use(tokens), position - start))
+            position += len(tokens)
+        answer = job.start_answer()
+        block = Block(position, len(own) + ANSWER_ROOM)
+        return _Running(job, answer, Feed([*own, *answer.take_forced()], block, context), shared)

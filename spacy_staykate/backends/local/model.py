@@ -1,0 +1,141 @@
+"""`spacy-staykate.Local.v1`: the settings of the embedded model, and loading it on first use."""
+
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property, partial
+from typing import Any
+
+from ... import hardware, hub
+from ...errors import ConfigError
+from ...types import Prompt, Reply
+from ..text import SpacyLLMModel
+from .chat import ChatFormat
+from .constraints import ConstrainedAnswer
+from .decode import FreeAnswer, GrowingAnswer, Job, PlainEngine
+from .engine import BatchEngine
+from .packed import PackedModel
+from .weights import load_weights, revision
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+MODES = ("spliced", "exact")
+
+
+@dataclass(eq=False)
+class LocalModel(SpacyLLMModel):
+    """A Hugging Face chat model, by name or folder, decoded greedily in this process."""
+
+    name: str = DEFAULT_MODEL
+    mode: str = "spliced"
+    constrained: bool = True
+    device: str = "auto"
+    dtype: str = "auto"
+    memory_gb: float = 4.5
+    context_length: int | None = None
+
+    def __post_init__(self) -> None:
+        hardware.check_dtype(self.dtype)
+        if self.mode not in MODES:
+            raise ConfigError(f"Unknown mode '{self.mode}'. Use one of: {', '.join(MODES)}.")
+        for setting in ("memory_gb", "context_length"):
+            if (value := getattr(self, setting)) is not None and value <= 0:
+                raise ConfigError(f"`{setting}` must be above zero, and is {value}.")
+        self._lock = threading.RLock()
+
+    def __reduce__(self) -> tuple[type, tuple[Any, ...]]:
+        return type(self), tuple(asdict(self).values())
+
+    def identity(self) -> dict[str, Any]:
+        dtype = hardware.choose_dtype(self.dtype, hardware.choose_device(self.device))
+        return {
+            "model": "spacy-staykate.Local.v1",
+            "name": self.name,
+            "revision": self._revision,
+            "mode": self.mode,
+            "constrained": self.constrained,
+            "dtype": str(dtype),
+        }
+
+    def prompt_limit(self) -> int | None:
+        config = self._config.get_text_config()
+        rope = getattr(config, "rope_parameters", None) or {}
+        # LongRoPE changes its frequencies past this length, which would spoil shared blocks.
+        short = rope.get("rope_type") == "longrope" and rope.get("original_max_position_embeddings")
+        return self.context_length or short or getattr(config, "max_position_embeddings", None)
+
+    def count_tokens(self, prompt: Prompt) -> int:
+        with self._lock:
+            return len(self.chat.encode(prompt).joined())
+
+    def forget_examples(self) -> None:
+        """Free the keys and values of the examples seen so far."""
+        with self._lock:
+            if "engine" in vars(self):
+                self.engine.clear()
+
+    def complete(self, prompts: Sequence[Prompt]) -> Iterator[tuple[int, Reply]]:
+        with self._lock:
+            limit, jobs = self.prompt_limit(), []
+            for index, prompt in enumerate(prompts):
+                tokens = self.chat.encode(prompt)
+                length = len(tokens.joined())
+                room = min(prompt.max_tokens, limit - length) if limit else prompt.max_tokens
+                if room > 0:
+                    jobs.append(Job(index, tokens, partial(self._start_answer, prompt, room)))
+                else:
+                    yield index, Reply("", f"the prompt's {length} tokens fill the whole context")
+            for job, answer in self.engine.run(jobs) if jobs else ():
+                length = len(job.tokens.joined())
+                yield job.index, Reply(answer.text, answer.error, length, answer.length)
+
+    def _start_answer(self, prompt: Prompt, max_tokens: int) -> GrowingAnswer:
+        if self.constrained and prompt.constraint:
+            return ConstrainedAnswer(prompt.constraint, self.chat.encode_pieces, max_tokens)
+        return FreeAnswer(self.chat.tokenizer, self._stop_tokens, max_tokens)
+
+    @cached_property
+    def _config(self) -> Any:
+        from transformers import AutoConfig
+
+        with hub.loading(self.name, "model"):
+            return AutoConfig.from_pretrained(self.name, trust_remote_code=False)
+
+    @cached_property
+    def _revision(self) -> str | None:
+        return revision(self.name, self._config)
+
+    @cached_property
+    def chat(self) -> ChatFormat:
+        from transformers import AutoTokenizer
+
+        with hub.loading(self.name, "model"):
+            tokenizer = AutoTokenizer.from_pretrained(self.name, trust_remote_code=False)
+            return ChatFormat(tokenizer, self.name)
+
+    @cached_property
+    def _stop_tokens(self) -> set[int]:
+        ends = self._model.generation_config.eos_token_id
+        return {*(ends if isinstance(ends, list) else [ends]), self.chat.tokenizer.eos_token_id}
+
+    @cached_property
+    def _model(self) -> Any:
+        device = hardware.choose_device(self.device)
+        return load_weights(self.name, device, hardware.choose_dtype(self.dtype, device))
+
+    @cached_property
+    def engine(self) -> BatchEngine | PlainEngine:
+        packed = PackedModel(self._model)
+        if not packed.switch_on():
+            logger.warning(
+                "%s runs in exact mode, one sentence at a time: its attention cannot be shared.",
+                self.name,
+            )
+            return PlainEngine(self._model)
+        splice = self.mode == "spliced"
+        if splice and (obstacle := self.chat.splicing_obstacle() or packed.splicing_obstacle()):
+            logger.warning("%s runs in exact mode, which is slower: %s.", self.name, obstacle)
+            splice = False
+        return BatchEngine(packed, splice, int(self.memory_gb * 1e9))

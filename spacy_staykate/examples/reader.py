@@ -1,0 +1,72 @@
+"""The few-shot reader: which examples a sentence's prompt shows, and in what order."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from spacy.tokens import Span
+
+from ..errors import ConfigError
+from ..types import Record
+from .registry import ExampleRegistry
+
+SELECTIONS = ("nearest", "random")
+
+
+@dataclass(frozen=True)
+class Shots:
+    """The examples of one prompt, in the order shown: the nearest comes last."""
+
+    static: tuple[Record, ...] = ()
+    dynamic: tuple[Record, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.static) + len(self.dynamic)
+
+    def without_farthest(self) -> "Shots":
+        if self.dynamic:
+            return Shots(self.static, self.dynamic[1:])
+        return Shots(self.static[:-1])
+
+
+@dataclass
+class FewShotReader:
+    """Unlike spacy-llm's readers, it is asked again for every sentence."""
+
+    registry: ExampleRegistry
+    k_static: int
+    k_dynamic: int
+    selection: str = "nearest"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for name, k in (("k_static", self.k_static), ("k_dynamic", self.k_dynamic)):
+            if k < 0:
+                raise ConfigError(f"`{name}` is a number of examples, and cannot be {k}.")
+        if self.selection not in SELECTIONS:
+            raise ConfigError(
+                f"Unknown selection '{self.selection}'. Use one of: {', '.join(SELECTIONS)}."
+            )
+
+    def prepare(self) -> None:
+        """Embed the pool now if it will be searched, so that a saved pipeline has the vectors."""
+        if self.k_dynamic and self.selection == "nearest":
+            self.registry.index()
+
+    def __call__(self, sentences: Sequence[Span]) -> list[Shots]:
+        static = tuple(self.registry.static[: self.k_static])
+        shown = {record.text for record in static}
+        wanted = self.k_dynamic and self.k_dynamic + len(static)
+        if self.selection == "nearest":
+            ranked = self.registry.nearest(sentences, wanted)
+        else:
+            ranked = [self._draw(sentence.text, wanted) for sentence in sentences]
+        return [
+            Shots(static, tuple([r for r in row if r.text not in shown][: self.k_dynamic][::-1]))
+            for row in ranked
+        ]
+
+    def _draw(self, text: str, k: int) -> list[Record]:
+        # Seeded by the sentence, so that its examples do not depend on its batch.
+        pool = self.registry.pool
+        return random.Random(f"{self.seed} {text}").sample(pool, min(k, len(pool)))

@@ -1,0 +1,73 @@
+"""The saved form of an example registry: JSON and one array, with a version and checksums."""
+
+import hashlib
+import io
+import json
+from collections.abc import Mapping, Sequence
+
+import numpy
+
+from ..errors import SavedDataError, check_version, damaged
+from ..formats import record_from_json, record_to_json
+from ..types import Record
+from .registry import ExampleRegistry
+
+FORMAT_VERSION = 1
+MANIFEST, POOL, STATIC, VECTORS = "manifest.json", "pool.jsonl", "static.jsonl", "vectors.npy"
+FILE_NAMES = (MANIFEST, POOL, STATIC, VECTORS)
+
+
+def dump_registry(registry: ExampleRegistry, labels: Mapping[str, str]) -> dict[str, bytes]:
+    """The contents of each file, by name."""
+    files = {POOL: _dump_records(registry.pool), STATIC: _dump_records(registry.static)}
+    if registry.dense_vectors is not None:
+        buffer = io.BytesIO()
+        numpy.save(buffer, registry.dense_vectors, allow_pickle=False)
+        files[VECTORS] = buffer.getvalue()
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "labels": dict(labels),
+        "embedder": registry.embedder.identity(),
+        "sha256": {name: _checksum(name, content) for name, content in files.items()},
+    }
+    return {MANIFEST: json.dumps(manifest, indent=2).encode(), **files}
+
+
+def load_registry(
+    registry: ExampleRegistry, files: Mapping[str, bytes], where: str
+) -> dict[str, str]:
+    """Fill the registry from `dump_registry`'s files, and return the saved labels."""
+    try:
+        manifest = json.loads(files[MANIFEST])
+        check_version(manifest["format_version"], FORMAT_VERSION, where)
+        for name, expected in manifest["sha256"].items():
+            if _checksum(name, files[name]) != expected:
+                raise ValueError(f"{name} has changed since it was saved")
+        vectors = None
+        if VECTORS in manifest["sha256"] and manifest["embedder"] == registry.embedder.identity():
+            vectors = numpy.load(io.BytesIO(files[VECTORS]), allow_pickle=False)
+        labels = dict(manifest["labels"])
+        registry.fill(_load_records(files, POOL), _load_records(files, STATIC), vectors)
+    except SavedDataError:
+        raise
+    except KeyError as error:
+        raise damaged(where, f"{error} is missing") from error
+    except (ValueError, TypeError, AttributeError) as error:
+        raise damaged(where, str(error)) from error
+    return labels
+
+
+def _checksum(name: str, content: bytes) -> str:
+    # Git may change the line ends of text files.
+    return hashlib.sha256(content if name == VECTORS else content.replace(b"\r", b"")).hexdigest()
+
+
+def _dump_records(records: Sequence[Record]) -> bytes:
+    return "".join(json.dumps(record_to_json(record)) + "\n" for record in records).encode()
+
+
+def _load_records(files: Mapping[str, bytes], name: str) -> list[Record]:
+    return [
+        record_from_json(json.loads(line), f"{name}, line {number}")
+        for number, line in enumerate(files[name].splitlines(), 1)
+    ]

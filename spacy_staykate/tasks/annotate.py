@@ -1,0 +1,94 @@
+"""From the replies about a Doc's sentences to its entities, span group and trace."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from spacy.tokens import Doc
+
+from ..align import align, longest_first
+from ..answers import parse_answer
+from ..docs import SPANS_KEY, covering_span, mention_spans, write_entities
+from ..errors import UnreadableAnswer
+from ..types import Mention, Prompt, Reply
+
+TRACE = "staykate"
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is asked about one sentence: one prompt, or one for each of its windows."""
+
+    start: int
+    end: int
+    prompts: list[Prompt]
+    example_ids: list[Any]
+    examples_left_out: int
+
+
+def register_trace() -> None:
+    if not Doc.has_extension(TRACE):
+        Doc.set_extension(TRACE, default=None)
+
+
+def annotate(
+    doc: Doc,
+    questions: Sequence[Question],
+    replies: Sequence[Reply],
+    labels: Sequence[str],
+    overwrite: bool,
+) -> None:
+    """Write the answers to `questions`, whose prompts got `replies` in order, onto the Doc."""
+    text, remaining = doc.text, iter(replies)
+    mentions: list[Mention] = []
+    trace = []
+    for question in questions:
+        own = [next(remaining) for _ in question.prompts]
+        found, entry = _read_sentence(text, question, own, labels)
+        mentions += found
+        trace.append(entry)
+    spans = mention_spans(doc, mentions)
+    # The tokens of a failed sentence stay unset, which spaCy tells from "outside any entity".
+    answered = [covering_span(doc, e["start"], e["end"]) for e in trace if e["status"] == "ok"]
+    write_entities(doc, spans, answered, overwrite)
+    distinct = {(span.start, span.end, span.label): span for span in spans}
+    doc.spans[SPANS_KEY] = sorted(distinct.values(), key=lambda span: (span.start, span.end))
+    register_trace()
+    doc._.set(TRACE, trace)
+
+
+def _read_sentence(
+    text: str, question: Question, replies: Sequence[Reply], labels: Sequence[str]
+) -> tuple[list[Mention], dict[str, Any]]:
+    named, dropped, errors = [], [], []
+    for reply in replies:
+        if reply.error:
+            errors.append(reply.error)
+            continue
+        try:
+            answer = parse_answer(reply.text, labels)
+        except UnreadableAnswer as error:
+            errors.append(str(error))
+        else:
+            named += answer.named
+            dropped += answer.dropped
+    found, absent = align(text[question.start : question.end], named)
+    found = [replace(m, start=m.start + question.start, end=m.end + question.start) for m in found]
+    kept = longest_first(found)
+    return found, {
+        "start": question.start,
+        "end": question.end,
+        "status": "failed" if errors else "ok",
+        "spans": _plain(kept),
+        "overlaps": _plain(sorted(set(found) - set(kept))),
+        "examples": question.example_ids,
+        "examples_left_out": question.examples_left_out,
+        "windows": len(question.prompts),
+        "reply": "\n".join(reply.text for reply in replies).encode("utf-8", "replace").decode(),
+        "dropped": dropped + absent,
+        "error": "; ".join(dict.fromkeys(errors)) or None,
+    }
+
+
+def _plain(mentions: Sequence[Mention]) -> list[dict[str, Any]]:
+    return [{"start": m.start, "end": m.end, "label": m.label} for m in mentions]

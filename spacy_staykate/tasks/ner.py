@@ -1,0 +1,185 @@
+"""The spacy-llm task behind `staykate_ner`."""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import srsly
+from spacy.language import Language
+from spacy.scorer import get_ner_prf
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from ..docs import covering_span, doc_to_record, sentence_offsets
+from ..errors import ConfigError, damaged
+from ..examples import store
+from ..examples.labelled import Source, labelled_sentences, pool_sentences
+from ..examples.reader import FewShotReader, Shots
+from ..types import Prompt, Record, Reply
+from .annotate import Question, annotate, register_trace
+from .labels import Labels, label_definitions
+from .prompts import Context, PromptWriter
+
+logger = logging.getLogger(__name__)
+
+
+class NERTask:
+    """Asks about each sentence with its own examples, and writes the answers onto the Doc."""
+
+    def __init__(
+        self,
+        reader: FewShotReader,
+        context: Context,
+        labels: Labels | None,
+        domain: str,
+        overwrite: bool,
+    ) -> None:
+        self.reader, self.registry = reader, reader.registry
+        self.context, self.domain, self.overwrite = context, domain, overwrite
+        self._configured_labels = label_definitions(labels)
+        self._saved_labels: dict[str, str] = {}
+        self._warned_of_context = False
+        self.on_new_examples: Callable[[], None] | None = None
+        register_trace()
+
+    @property
+    def definitions(self) -> dict[str, str]:
+        """The setting's labels, else those given later, else the pool's; with definitions."""
+        if self._configured_labels:
+            return {
+                label: definition or self._saved_labels.get(label, "")
+                for label, definition in self._configured_labels.items()
+            }
+        return self._saved_labels or dict.fromkeys(self.registry.labels, "")
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(self.definitions)
+
+    def initialize(
+        self,
+        get_examples: Callable[[], Iterable[Example]] | None = None,
+        *,
+        nlp: Language | None = None,
+        pool: Any = None,
+        static: Any = None,
+        labels: Any = None,
+    ) -> None:
+        """Take the pool and the static examples: files, folders or records.
+
+        Without `pool`, it is the labelled Docs of `get_examples`. What is not given stays as it is.
+        """
+        source: Source | None = _labelled_references(get_examples) if pool is None else pool
+        sentences = self.registry.pool if source is None else _distinct(pool_sentences(source))
+        fixed = self.registry.static
+        if static is not None:
+            fixed = _distinct(labelled_sentences(static, "static examples"))
+        if labels is not None:
+            self._saved_labels = label_definitions(labels)
+        unchanged = sentences is self.registry.pool
+        self.registry.fill(sentences, fixed, self.registry.dense_vectors if unchanged else None)
+        self._require_labels()
+        if unasked := [label for label in self.registry.labels if label not in self.labels]:
+            logger.warning(
+                "The examples have labels that `labels` leaves out, so they are not looked for: %s",
+                ", ".join(unasked),
+            )
+        if self.on_new_examples:
+            self.on_new_examples()
+        self.reader.prepare()
+
+    def questions(self, docs: Sequence[Doc]) -> list[list[Question]]:
+        """For each Doc, what is to be asked about each of its sentences."""
+        self._require_labels()
+        writer = PromptWriter(self.domain, self.definitions, self.context)
+        offsets = [sentence_offsets(doc) for doc in docs]
+        pairs = list(zip(docs, offsets, strict=True))
+        shots = iter(self.reader([covering_span(doc, *s) for doc, own in pairs for s in own]))
+        return [
+            [self._question(writer, text, *sentence, next(shots)) for sentence in own]
+            for text, own in ((doc.text, own) for doc, own in pairs)
+        ]
+
+    def generate_prompts(self, docs: Iterable[Doc]) -> Iterable[list[Prompt]]:
+        for questions in self.questions(list(docs)):
+            yield [prompt for question in questions for prompt in question.prompts]
+
+    def parse_responses(
+        self,
+        docs: Iterable[Doc],
+        responses: Iterable[Sequence[list[Reply]]],
+        questions: Sequence[list[Question]] | None = None,
+    ) -> Iterator[Doc]:
+        """Annotate the Docs. Passing their `questions` saves retrieving the examples again."""
+        docs = list(docs)
+        asked = self.questions(docs) if questions is None else questions
+        for doc, own, (replies,) in zip(docs, asked, responses, strict=True):
+            annotate(doc, own, replies, self.labels, self.overwrite)
+            yield doc
+
+    def scorer(self, examples: Iterable[Example]) -> dict[str, Any]:
+        return get_ner_prf(examples)
+
+    def _question(
+        self, writer: PromptWriter, text: str, start: int, end: int, shots: Shots
+    ) -> Question:
+        written = writer.write(text[start:end], shots)
+        fewest = min((kept for _, kept in written), key=len)
+        left_out = len(shots) - len(fewest)
+        if (left_out or len(written) > 1) and not self._warned_of_context:
+            self._warned_of_context = True
+            logger.warning(
+                "Some prompts do not fit the model's context, so they show fewer examples or a "
+                "part of the sentence each. See examples_left_out and windows in doc._.staykate."
+            )
+        ids = [record.id for record in fewest.static + fewest.dynamic]
+        return Question(start, end, [prompt for prompt, _ in written], ids, left_out)
+
+    def _require_labels(self) -> None:
+        if not self.labels:
+            cause = "its pool has no entity" if self.registry.pool else "there is no pool"
+            raise ConfigError(
+                f"staykate_ner has no labels: `labels` is not set, and {cause}. Call "
+                'initialize(pool="labelled.jsonl") on the component, or pass '
+                'config={"labels": ["Material", ...]} to add_pipe to run without examples.'
+            )
+
+    def to_bytes(self, *, exclude: Sequence[str] = ()) -> bytes:
+        return srsly.msgpack_dumps(store.dump_registry(self.registry, self._saved_labels))
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Sequence[str] = ()) -> Self:
+        where = "The saved staykate_ner component"
+        try:
+            files = srsly.msgpack_loads(bytes_data)
+        except ValueError as error:
+            raise damaged(where, "its bytes cannot be read") from error
+        self._saved_labels = store.load_registry(self.registry, files, where)
+        return self
+
+    def to_disk(self, path: Path, *, exclude: Sequence[str] = ()) -> None:
+        path.mkdir(parents=True, exist_ok=True)
+        (path / store.VECTORS).unlink(missing_ok=True)
+        for name, content in store.dump_registry(self.registry, self._saved_labels).items():
+            (path / name).write_bytes(content)
+
+    def from_disk(self, path: Path, *, exclude: Sequence[str] = ()) -> Self:
+        files = {n: (path / n).read_bytes() for n in store.FILE_NAMES if (path / n).is_file()}
+        self._saved_labels = store.load_registry(self.registry, files, str(path))
+        return self
+
+
+def _labelled_references(get_examples: Callable[[], Iterable[Example]] | None) -> Source | None:
+    """None if there are none: with no examples, spaCy passes one dummy Doc without entities."""
+    records = [doc_to_record(eg.reference) for eg in (get_examples() if get_examples else ())]
+    return records if any(record.spans is not None for record in records) else None
+
+
+def _distinct(sentences: list[Record]) -> list[Record]:
+    """One of each identically labelled sentence, since copies would crowd out other examples."""
+    first: dict[Any, Record] = {}
+    for sentence in sentences:
+        first.setdefault((sentence.text, frozenset(sentence.spans or ())), sentence)
+    if copies := len(sentences) - len(first):
+        logger.info("%d labelled sentences are copies of others, and are kept once.", copies)
+    return list(first.values())
