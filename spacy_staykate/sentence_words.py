@@ -1,4 +1,4 @@
-"""The English words that the sentence splitter knows, in lower case."""
+"""The English words that the sentence splitter knows."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -22,6 +22,9 @@ ABBREVIATIONS = _words(
 
 # A capital letter after one of these is a name, not a person's initial.
 LETTERED = _words("appendix buffer figure group hepatitis sample solution table type vitamin")
+
+# As written. A number after one of these is no list marker, even at the start of a line.
+NUMBERED = _words("Figure Scheme Section Table day group pH step")
 
 # No sentence ends with one of these, so a line that does is wrapped.
 CONNECTIVES = _words(

@@ -14,7 +14,15 @@ from copy import deepcopy
 from dataclasses import replace
 from itertools import accumulate
 
-from .sentence_words import ABBREVIATIONS, CONNECTIVES, HEADINGS, LEAD_INS, LETTERED, OPENERS
+from .sentence_words import (
+    ABBREVIATIONS,
+    CONNECTIVES,
+    HEADINGS,
+    LEAD_INS,
+    LETTERED,
+    NUMBERED,
+    OPENERS,
+)
 from .types import Mention, Record
 
 logger = logging.getLogger(__name__)
@@ -28,7 +36,7 @@ _CLOSERS = r"""[)\]"'”’»」』）】]*+"""
 _CITATION = r"(?:(?<=[a-z)]\.)\d{1,3}(?:[,–-]\d{1,3}){0,9}|\[[\d,– -]{1,30}\])?"
 _CANDIDATE = re.compile(
     rf"(?P<stop>(?<![.!?…।؟])[.!?…।؟]++{_CLOSERS}{_CITATION})(?=\s)"
-    rf"|(?P<wide_stop>[。！？｡]++{_CLOSERS}|(?<=[\u3040-\u9fff])[．!?]++{_CLOSERS})"
+    rf"|(?P<wide_stop>[。！？｡]++{_CLOSERS}|(?<=[\u3040-\u9fff])[．!?][．.!?…।؟]*+{_CLOSERS})"
     rf"|\S(?=[^\S{_NEWLINE}]*+[{_NEWLINE}])"
 )
 _SPACE = re.compile(r"\s*")
@@ -177,7 +185,7 @@ def _ends_at_stop(before: str, stop: str, after: str, at_line_end: bool) -> bool
             return False
         if _is_abbreviation(last, words[-2] if len(words) > 1 else ""):
             return opens or (at_line_end and _is_next_step(after))
-    if at_line_end or _LIST_ITEM.match(after):
+    if (at_line_end and stop[-1] != ")") or _LIST_ITEM.match(after):
         return True
     is_plain_lower_case = word.islower() and word.isalpha()
     return not (is_plain_lower_case or _UNIT.fullmatch(word) or after[0] in ",;:%)]=.")
@@ -200,19 +208,29 @@ def _is_abbreviation(word: str, previous: str) -> bool:
     return (word.lower() in ABBREVIATIONS and not word.isupper()) or bool(_DOTTED.fullmatch(word))
 
 
+def _starts_an_item(sentence: str, after: str) -> bool:
+    """Whether a line starts with a list marker, and not with the rest of "24 h." or "Table 2."."""
+    if not _LIST_ITEM.match(after) or _SPECIES.match(after):
+        return False
+    if _LIST_ITEM.match(sentence) or not after[0].isalnum() or after.lower().startswith("step"):
+        return True
+    is_unit = sentence[-1].isdigit() and after[0].isalpha()
+    return not (is_unit or sentence.split()[-1] in NUMBERED)
+
+
 def _ends_with_line(sentence: str, before: str, after: str) -> bool:
     """Whether a line break with no full stop ends a heading or a step, or only wraps prose."""
     *lines_above, line = _LINE_BREAK.split(before)
     next_line, *lines_below = _LINE_BREAK.split(after)
     last = sentence.split()[-1]
     word, opens = _next_word(after)
-    is_item = bool(_LIST_ITEM.match(after)) and not _SPECIES.match(after)
+    is_item = _starts_an_item(sentence, after)
     if last in CONNECTIVES or last[-1] in ",-(/=":
         return is_item and not after[0].isalnum() and after[0] != "("
-    if is_item or opens or sentence.lower().rstrip(":") in HEADINGS:
+    if is_item or opens or (sentence.lower().rstrip(":") in HEADINGS and not word.islower()):
         return True
-    if max(len(line), len(next_line)) > WINDOW:
-        return not (word.islower() and word.isalpha())
+    if max(len(line), len(next_line)) > WINDOW and not (word.islower() and word.isalpha()):
+        return True
     # Only a line between two line breaks shows its true width.
     if lines_above and len(line) + len(word) < SHORT_LINE:
         return True

@@ -27,6 +27,11 @@ def split(text, keep_whole=()):
         "1. Add water.",
         "Step 2. Add water.",
         "彼は「乾いた。」と書いた。",
+        "乾いた?.",
+        "It was stirred for 24\nh. then left.",
+        "Citric acid (1.15\ng) was added.",
+        "Morphine (20 mg/kg i.p.)\nmade them rigid.",
+        "Synthesis\nof the gel took a day.",
         "Version 2.0 is at example.org/a.B today.",
     ],
 )
@@ -67,6 +72,7 @@ def test_breaks_within_a_line(sentences):
         ["add water", "mix well", "spin down"],
         ["Add water.", "then mix."],
         ["You need:", "1. water", "2. ice"],
+        ["a) Set the pH to 7", "b) The gel sets"],
         ["Methods", "Zinc nitrate was dissolved."],
         ["Inject it i.v.", "2. Wait."],
         ["Porous carbon films", "Zinc nitrate " + "and tin chloride " * 9 + "were mixed."],
@@ -89,6 +95,15 @@ PROSE = [
 def test_hard_wrapping_changes_nothing(width):
     text = textwrap.fill(" ".join(PROSE), width, break_on_hyphens=False)
     assert [sentence.replace("\n", " ") for sentence in split(text)] == PROSE
+
+
+def test_a_wrapped_number_is_no_list_marker():
+    assert split("See Table\n2. Mix it.") == ["See Table\n2.", "Mix it."]
+
+
+def test_a_short_list_after_a_long_line_splits_as_it_does_alone():
+    steps = "Add ice\nmix well\nspin"
+    assert split("Wait " + "very " * 30 + "long. " + steps)[1:] == split(steps)
 
 
 def test_a_blank_line_always_breaks():

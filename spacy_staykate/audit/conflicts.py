@@ -1,7 +1,7 @@
 """The same sentence, or the same string, labelled in different ways."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,11 +31,17 @@ class StringConflict:
 
 def sentence_conflicts(sentences: Sequence[Record]) -> list[list[list[Record]]]:
     """For each sentence whose copies disagree, its copies grouped by their labelling."""
-    copies: dict[str, dict[Labelling, list[Record]]] = defaultdict(lambda: defaultdict(list))
-    for sentence in sentences:
-        copies[sentence_key(sentence.text)][_labelling(sentence)].append(sentence)
-    conflicts = [list(ways.values()) for ways in copies.values() if len(ways) > 1]
+    repeated = _groups(sentences, lambda sentence: sentence_key(sentence.text))
+    grouped = (_groups(copies, _labelling) for copies in repeated if len(copies) > 1)
+    conflicts = [ways for ways in grouped if len(ways) > 1]
     return sorted(conflicts, key=lambda ways: -sum(map(len, ways)))
+
+
+def _groups(sentences: Sequence[Record], key: Callable[[Record], Hashable]) -> list[list[Record]]:
+    groups = defaultdict(list)
+    for sentence in sentences:
+        groups[key(sentence)].append(sentence)
+    return list(groups.values())
 
 
 def _labelling(sentence: Record) -> Labelling:

@@ -52,6 +52,12 @@ def test_the_keyboard_alone_is_enough(person):
     assert [pieces_of(saved) for saved in person.save()] == expected
 
 
+def test_a_tag_is_reached_with_tab_and_removed_with_enter(person):
+    person.open([record(TEXT, OXIDE, ETHANOL)])
+    person.press("Tab", "Tab", "Enter")
+    assert pieces_of(person.save()[0]) == [ETHANOL]
+
+
 def test_a_new_label_replaces_those_under_it_unless_overlaps_are_allowed(person):
     person.open([record(TEXT, ("zinc", "Operation"))])
     person.label("zinc oxide", "1")

@@ -56,4 +56,4 @@ def token_range(text: str, tokenizer: str | None) -> tuple[int, int]:
     size = len(text.encode(errors="replace"))
     # Many vocabularies spell out numbers digit by digit, and other scripts byte by byte.
     spelt_out = sum(map(str.isdigit, text)) + size - len(text)
-    return pieces, math.ceil(max(pieces, size / 3.5) + 0.75 * spelt_out)
+    return pieces, math.ceil(max(pieces, size / 3.2) + 0.75 * spelt_out)

@@ -1,6 +1,6 @@
 // What the keys and the mouse do.
 
-const PAGE_SIZE = 100;
+const LONG_TEXT = 1000;
 const MANY_LABELS = 8; // With more, definitions would push the keys out of view.
 const DOUBLE_CLICK_MS = 300;
 const NOTICE_MS = 6000;
@@ -8,6 +8,7 @@ const NOTICE_MS = 6000;
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const { items } = data;
+const pageSize = items.some((item) => item.text.length > LONG_TEXT) ? 20 : 100;
 const labelNames = data.labels.map((label) => label.name);
 const progress = new Progress(data, (message) => {
   Object.assign(byId("warning"), { textContent: message, hidden: false });
@@ -24,7 +25,7 @@ const charactersAt = (index) => Array.from(items[index].text);
 const spansAt = (index) => spansOf(items[index], progress.states[index]);
 const isOpen = (index) => !isReviewed(items[index], progress.states[index]);
 const openIndexes = () => [...items.keys()].filter(isOpen);
-const firstOnPage = () => current - (current % PAGE_SIZE);
+const firstOnPage = () => current - (current % pageSize);
 
 function say(message) {
   byId("notice").textContent = message;
@@ -44,16 +45,16 @@ function redraw(index) {
 
 function drawPage() {
   const first = firstOnPage();
-  const cards = items.slice(first, first + PAGE_SIZE).map((item, offset) => {
+  const cards = items.slice(first, first + pageSize).map((item, offset) => {
     const card = newCard(item, first + offset);
     drawCard(card, item, progress.states[first + offset], labelNames);
     return card;
   });
   byId("cards").replaceChildren(...cards);
-  byId("pager").hidden = items.length <= PAGE_SIZE;
+  byId("pager").hidden = items.length <= pageSize;
   byId("range").textContent = `${first + 1}–${first + cards.length} of ${items.length}`;
   byId("earlier").disabled = first === 0;
-  byId("later").disabled = first + PAGE_SIZE >= items.length;
+  byId("later").disabled = first + pageSize >= items.length;
 }
 
 function makeCurrent(index) {
@@ -187,6 +188,7 @@ function actionFor(event) {
     return { z: shiftKey ? redo : undo, y: redo, s: save }[key.toLowerCase()];
   }
   if (key === "Enter" && event.target.closest("button")) return null;
+  if (["Enter", " "].includes(key) && event.target.matches(".tag")) return () => event.target.click();
   const label = labelFor(event);
   if (label) return () => applyLabel(label);
   return {
@@ -237,7 +239,7 @@ function listen() {
     redo,
     save,
     earlier: () => goTo(firstOnPage() - 1),
-    later: () => goTo(firstOnPage() + PAGE_SIZE),
+    later: () => goTo(firstOnPage() + pageSize),
   };
   for (const [id, action] of Object.entries(buttons)) byId(id).addEventListener("click", action);
   byId("cards").addEventListener("click", clickInCard);
@@ -253,7 +255,7 @@ function listen() {
     anchorWord = null;
     settleRemoval(event.detail <= 1);
     // A clicked button takes neither the selection nor, with the focus, the Enter key.
-    if (event.target.closest("button")) event.preventDefault();
+    if (event.target.closest("button, .tag")) event.preventDefault();
   });
   addEventListener("storage", ({ key, newValue }) => {
     const index = progress.indexOf(key);
@@ -271,6 +273,7 @@ data.labels.forEach((label, position) => {
   byId("labels").append(button);
 });
 byId("definitions").checked = data.labels.length <= MANY_LABELS;
+byId("definitions").disabled = !data.labels.some((label) => label.definition);
 progress.load();
 byId("overlaps").checked = items.some((_, index) => hasOverlaps(spansAt(index)));
 listen();

@@ -58,7 +58,10 @@ function drawText(paragraph, characters, spans, labelNames) {
     }
     paragraph.append(node);
     for (const span of placed.filter((span) => span.end === end)) {
-      const tag = part("button", "tag", span);
+      // A real button could wrap to the next line without its word.
+      const tag = part("span", "tag", span);
+      tag.setAttribute("role", "button");
+      tag.tabIndex = 0;
       tag.dataset.label = span.label;
       tag.title = `Remove ${span.label} from ${quoted(characters, span)}`;
       tag.setAttribute("aria-label", tag.title);
