@@ -1,0 +1,132 @@
+"""`staykate run`: annotate a file or folder."""
+
+import argparse
+import math
+import sys
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..batch.budget import Budget, Spend
+from ..formats import READ_FORMATS
+
+if TYPE_CHECKING:
+    from ..batch.estimate import Estimate
+    from ..batch.job import Job
+    from ..batch.run import Summary
+
+SOME_FAILED = 3
+LIMIT_REACHED = 4
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Run the same command again to resume, or to retry failed sentences. Exit status "
+        f"{SOME_FAILED}: some sentences failed; {LIMIT_REACHED}: a limit stopped the run."
+    )
+    add = parser.add_argument
+    add("pipeline", metavar="PIPELINE", help="a pipeline's folder or package name")
+    add("input", metavar="INPUT", type=Path, help="a file or folder; plain text too")
+    add("output", metavar="OUTPUT", type=Path, help=".jsonl, .spacy (DocBin) or .csv (mentions)")
+    add("--from", dest="input_format", choices=READ_FORMATS, metavar="FORMAT",
+        help=f"instead of recognising it from the content: {', '.join(READ_FORMATS)}")  # fmt: skip
+    add("--code", type=Path, metavar="FILE", help="Python file that registers your own functions")
+    add("--overwrite", action="store_true", help="start again and replace OUTPUT")
+    add("--keep-going", action="store_true", help="do not stop at a long streak of failures")
+    add("--batch-size", type=_count, default=512, metavar="N",
+        help="sentences annotated and saved together, set when a run starts (512)")  # fmt: skip
+
+    add = parser.add_argument_group(
+        "cost", "Limits cover the whole run, restarts too."
+    ).add_argument
+    add("--dry-run", action="store_true", help="estimate calls, tokens, time and cost; pay nothing")
+    add("--input-price", type=_amount, metavar="PRICE", help="of a million prompt tokens")
+    add("--output-price", type=_amount, metavar="PRICE", help="of a million answer tokens")
+    add("--max-tokens", type=_count, metavar="N", help="stop before prompts and answers pass this")
+    add("--max-cost", type=_amount, metavar="COST", help="stop before the cost passes this")
+    add("--seconds-per-call", type=_amount, default=2.0, metavar="S",
+        help="what --dry-run assumes for one request to a hosted model (2)")  # fmt: skip
+
+    add = parser.add_argument_group("more than one machine").add_argument
+    add("--ray", metavar="ADDRESS", help="a Ray cluster's address, auto, or local to start one")
+    add("--workers", type=_count, metavar="N", help="default: one a machine, two for local")
+
+
+def run(args: argparse.Namespace) -> int:
+    budget = Budget(args.max_tokens, args.max_cost, args.input_price, args.output_price)
+
+    from ..batch.estimate import estimate_job
+    from ..batch.job import Job
+    from ..batch.run import run_job
+
+    settings = {name: getattr(args, name) for name in Job.__annotations__ if name != "budget"}
+    job = Job(**settings, budget=budget)
+    if args.dry_run:
+        _print_estimate(estimate_job(job, args.seconds_per_call), budget)
+        return 0
+    return _print_summary(run_job(job), job)
+
+
+def _print_estimate(estimate: "Estimate", budget: Budget) -> None:
+    print(f"To do: {estimate.records:,} records, {estimate.sentences:,} sentences")
+    print(f"Expected: {_describe(estimate.expected, budget)}")
+    if estimate.longest.calls:
+        print(f"With the longest answers: {_describe(estimate.longest, budget)}")
+    print(f"Time in one process: {timedelta(seconds=math.ceil(estimate.seconds))}")
+    print(f"Estimated from {estimate.sampled:,} sentences, without repair attempts.")
+    for note in estimate.notes:
+        print(note)
+    if estimate.expected.calls and budget.input_price is None:
+        print("For the cost, add --input-price and --output-price, per million tokens.")
+    if limit := budget.passed_by(estimate.expected):
+        print(f"{limit} is likely to stop the run before its end.")
+
+
+def _print_summary(summary: "Summary", job: "Job") -> int:
+    totals = summary.totals
+    answered = totals.sentences - totals.waiting - totals.failed
+    print(f"{answered:,} of {totals.sentences:,} sentences annotated, {totals.failed:,} failed")
+    if summary.spent.calls:
+        print(f"The whole run: {_describe(summary.spent, job.budget)}")
+    if summary.limit:
+        if summary.finished_so_far:
+            print(f"The finished records are in {summary.finished_so_far}")
+        _complain(f"stopped. {summary.limit} Run again with a higher limit, or none, to go on.")
+        return LIMIT_REACHED
+    print(f"Wrote {job.output} ({totals.records:,} records)")
+    if totals.failed:
+        causes = "".join(f"\n{count:>8,}  {cause}" for cause, count in summary.causes)
+        _complain(
+            f"{totals.failed:,} sentences failed, and are marked in the output. Run again to "
+            f"retry just these. The commonest causes:{causes}"
+        )
+        return SOME_FAILED
+    return 0
+
+
+def _complain(message: str) -> None:
+    print(f"staykate run: {message}", file=sys.stderr)
+
+
+def _describe(spend: Spend, budget: Budget) -> str:
+    text = (
+        f"{spend.calls:,} calls, {spend.prompt_tokens:,} prompt tokens, "
+        f"{spend.completion_tokens:,} answer tokens"
+    )
+    cost = budget.cost(spend)
+    return text if cost is None else f"{text}, cost {cost:,.{2 if cost >= 1 else 4}f}"
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def _amount(text: str) -> float:
+    try:
+        if 0 <= float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number of 0 or more")
