@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -25,9 +26,9 @@ def choose_device(name: str) -> torch.device:
     return torch.device(name)
 
 
-def check_dtype(name: str) -> str:
-    if name != "auto" and name not in DTYPES:
-        raise ConfigError(f"Unknown dtype '{name}'. Use one of: auto, {', '.join(DTYPES)}.")
+def check_dtype(name: str, *more: str) -> str:
+    if name not in (choices := ("auto", *DTYPES, *more)):
+        raise ConfigError(f"Unknown dtype '{name}'. Use one of: {', '.join(choices)}.")
     return name
 
 
@@ -83,8 +84,9 @@ def can_pack(device: torch.device, dtype: torch.dtype) -> bool:
     return device.type == "cpu" and dtype == torch.bfloat16 and cpu_has_bf16()
 
 
-def pack_linear_layers(model: torch.nn.Module) -> None:
-    """Replace the model's linear layers, one at a time so that no second copy builds up."""
+def replace_linear_layers(
+    model: torch.nn.Module, replacement: Callable[[Any], torch.nn.Module]
+) -> None:
+    """One at a time, so that no second copy of the weights builds up."""
     for name in [n for n, module in model.named_modules() if type(module) is torch.nn.Linear]:
-        layer: Any = model.get_submodule(name)
-        model.set_submodule(name, PackedLinear(layer))
+        model.set_submodule(name, replacement(model.get_submodule(name)))

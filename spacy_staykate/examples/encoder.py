@@ -62,7 +62,7 @@ class EncoderEmbedder:
         dtype = torch.float32 if small else hardware.choose_dtype(self.dtype, device)
         model.to(device, dtype).eval()
         if hardware.can_pack(device, dtype):
-            hardware.pack_linear_layers(model)
+            hardware.replace_linear_layers(model, hardware.PackedLinear)
         return tokenizer, model
 
 

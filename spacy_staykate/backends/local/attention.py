@@ -32,9 +32,13 @@ class Step:
     """One forward pass: which rows belong to which sequence, and which rows see which block."""
 
     def __init__(
-        self, feeds: list[Feed], device: torch.device, frequencies: torch.Tensor | None
+        self,
+        feeds: list[Feed],
+        device: torch.device,
+        frequencies: torch.Tensor | None,
+        stored_as: torch.dtype,
     ) -> None:
-        self.feeds = feeds
+        self.feeds, self.stored_as = feeds, stored_as
         self.offsets = [feed.own.reserve(len(feed.tokens)) for feed in feeds]
         self.bounds = [0, *accumulate(len(feed.tokens) for feed in feeds)]
         positions: list[int] = []
@@ -73,7 +77,7 @@ def packed_attention(
     window = sliding_window if sliding_window and step.last_position >= sliding_window else None
     kernel = Kernel(scaling or query.shape[-1] ** -0.5, softcap, window)
     queries = _pair_up(query[0].transpose(0, 1)).float()
-    keys_values = torch.stack([_pair_up(key[0]), value[0]])
+    keys_values = torch.stack([_pair_up(key[0]), value[0]]).to(step.stored_as)
 
     parts = []
     for feed, offset, first in zip(step.feeds, step.offsets, step.bounds, strict=False):

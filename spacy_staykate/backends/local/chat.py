@@ -92,7 +92,9 @@ class ChatFormat:
         """The tokens of pieces of an answer, with no word-start mark put before them."""
         texts = ["\n", *("\n" + self._as_text(piece) for piece in pieces)]
         anchor, *encoded = self.tokenizer(texts, add_special_tokens=False)["input_ids"]
-        return [tuple(ids[len(anchor) :] if ids[: len(anchor)] == anchor else ids) for ids in encoded]
+        return [
+            tuple(ids[len(anchor) :] if ids[: len(anchor)] == anchor else ids) for ids in encoded
+        ]
 
     def _as_text(self, text: str) -> str:
         return text if self._control_starts.isdisjoint(text) else defuse(text, self._control_tokens)

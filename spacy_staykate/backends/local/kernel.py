@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import torch
 
+from ...hardware import can_pack
+
 _HIDDEN = -1e30
 # Below this many queries, torch's bf16 kernel is slower than converting the keys to fp32.
 _FEW_QUERIES = 4
@@ -42,7 +44,7 @@ class Kernel:
     ) -> tuple[torch.Tensor, torch.Tensor]:
         if not queries.is_cpu or self.softcap or self.window:
             return self._attend_anywhere(queries, keys_values.float(), mask)
-        if len(queries) < _FEW_QUERIES or keys_values.dtype != torch.bfloat16:
+        if len(queries) < _FEW_QUERIES or not can_pack(keys_values.device, keys_values.dtype):
             keys_values = keys_values.float()
         output, log_mass = torch._scaled_dot_product_flash_attention_for_cpu(
             queries.to(keys_values.dtype).transpose(0, 1)[None],

@@ -16,7 +16,7 @@ from .constraints import ConstrainedAnswer
 from .decode import FreeAnswer, GrowingAnswer, Job, PlainEngine
 from .engine import BatchEngine
 from .packed import PackedModel
-from .weights import load_weights, revision
+from .weights import INT8, load_weights, number_type, revision
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class LocalModel(SpacyLLMModel):
     context_length: int | None = None
 
     def __post_init__(self) -> None:
-        hardware.check_dtype(self.dtype)
+        hardware.check_dtype(self.dtype, INT8)
         if self.mode not in MODES:
             raise ConfigError(f"Unknown mode '{self.mode}'. Use one of: {', '.join(MODES)}.")
         for setting in ("memory_gb", "context_length"):
@@ -49,14 +49,13 @@ class LocalModel(SpacyLLMModel):
         return type(self), tuple(asdict(self).values())
 
     def identity(self) -> dict[str, Any]:
-        dtype = hardware.choose_dtype(self.dtype, hardware.choose_device(self.device))
         return {
             "model": "spacy-staykate.Local.v1",
             "name": self.name,
             "revision": self._revision,
             "mode": self.mode,
             "constrained": self.constrained,
-            "dtype": str(dtype),
+            "dtype": self.number_type,
         }
 
     def prompt_limit(self) -> int | None:
@@ -121,13 +120,16 @@ class LocalModel(SpacyLLMModel):
         return {*(ends if isinstance(ends, list) else [ends]), self.chat.tokenizer.eos_token_id}
 
     @cached_property
+    def number_type(self) -> str:
+        return number_type(self.dtype, hardware.choose_device(self.device), self._config)
+
+    @cached_property
     def _model(self) -> Any:
-        device = hardware.choose_device(self.device)
-        return load_weights(self.name, device, hardware.choose_dtype(self.dtype, device))
+        return load_weights(self.name, hardware.choose_device(self.device), self.number_type)
 
     @cached_property
     def engine(self) -> BatchEngine | PlainEngine:
-        packed = PackedModel(self._model)
+        packed = PackedModel(self._model, quantized=self.number_type == INT8)
         if not packed.switch_on():
             logger.warning(
                 "%s runs in exact mode, one sentence at a time: its attention cannot be shared.",

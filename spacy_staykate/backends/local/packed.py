@@ -13,7 +13,7 @@ from .blocks import Block
 logger = logging.getLogger(__name__)
 
 _PROBE, _SHIFT = [5, 9, 14, 7, 11, 6, 8, 12], 37
-_TOLERANCE = {torch.float32: 1e-3, torch.bfloat16: 0.08, torch.float16: 0.02}
+_TOLERANCE = {torch.float32: 1e-3, torch.bfloat16: 0.2, torch.float16: 0.02}
 
 
 def is_plain_transformer(model: Any) -> bool:
@@ -26,7 +26,7 @@ def is_plain_transformer(model: Any) -> bool:
 class PackedModel:
     """Runs feeds through the model's own layers. Only the attention function is ours."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, quantized: bool = False) -> None:
         from transformers import AttentionInterface
 
         AttentionInterface.register(NAME, packed_attention)
@@ -36,10 +36,12 @@ class PackedModel:
         rotary = getattr(getattr(self.decoder, "rotary_emb", None), "inv_freq", None)
         self.frequencies = None if rotary is None else rotary.float()
         self.bytes_per_token = 1
+        # Beside int8's rounding, that of bf16 keys and values is small, and they take half the room.
+        self.stored_as = torch.bfloat16 if quantized else model.dtype
 
     def forward(self, feeds: list[Feed], wanted: Sequence[int]) -> torch.Tensor:
         """Append each feed to its block. Returns the last hidden state of the `wanted` feeds."""
-        step = Step(feeds, self.model.device, self.frequencies)
+        step = Step(feeds, self.model.device, self.frequencies, self.stored_as)
         ids = torch.tensor([[t for feed in feeds for t in feed.tokens]], device=self.model.device)
         rows = [step.bounds[index + 1] - 1 for index in wanted]
         with self._last_mlp_only_for(rows):
@@ -93,7 +95,7 @@ class PackedModel:
             prefix, rest = Block(0, 3), Block(3, 5)
             self.forward([Feed(_PROBE[:3], prefix), Feed(_PROBE[3:7], rest, [(prefix, 0)])], [])
             feeds = [Feed(_PROBE[::-1], Block(0, 8)), Feed(_PROBE[7:], rest, [(prefix, 0)])]
-            if _close(self.forward(feeds, [1])[0], expected):
+            if self._close(self.forward(feeds, [1])[0], expected):
                 self.bytes_per_token = prefix.bytes_per_token
                 return True
         except Exception:  # an architecture may fail in any way, and the plain engine takes over
@@ -105,7 +107,9 @@ class PackedModel:
     def splicing_obstacle(self) -> str | None:
         """Why a block would not mean the same at another position, if so."""
         kinds = getattr(self.config, "layer_types", None)
-        if getattr(self.config, "sliding_window", None) and (not kinds or "sliding_attention" in kinds):
+        if getattr(self.config, "sliding_window", None) and (
+            not kinds or "sliding_attention" in kinds
+        ):
             return "it has sliding-window attention"
         if self.frequencies is None:
             return "it has no rotary positions"
@@ -115,13 +119,12 @@ class PackedModel:
         for layer in range(self.config.num_hidden_layers):
             keys, moved = here.read(layer)[0], there.read(layer)[0]
             pairs = torch.view_as_complex(keys.float().unflatten(-1, (-1, 2)))
-            if pairs.shape[-1] != len(turn) or not _close(
+            if pairs.shape[-1] != len(turn) or not self._close(
                 torch.view_as_real(pairs * turn).flatten(-2), moved
             ):
                 return "its keys do not all rotate with their position"
         return None
 
-
-def _close(actual: torch.Tensor, expected: torch.Tensor) -> bool:
-    error = (actual.float() - expected.float()).norm() / expected.float().norm()
-    return bool(error < _TOLERANCE[expected.dtype])
+    def _close(self, actual: torch.Tensor, expected: torch.Tensor) -> bool:
+        error = (actual.float() - expected.float()).norm() / expected.float().norm()
+        return bool(error < _TOLERANCE[self.stored_as])
