@@ -37,7 +37,9 @@ def _is_mark(character: str) -> bool:
     return unicodedata.category(character).startswith("M")
 
 
-def align(text: str, named: Iterable[tuple[str, str]]) -> tuple[list[Mention], list[dict[str, str]]]:
+def align(
+    text: str, named: Iterable[tuple[str, str]]
+) -> tuple[list[Mention], list[dict[str, str]]]:
     """Every whole-word occurrence of each (label, string), and the strings that have none.
 
     A string is looked for as it is, then with look-alike characters and white space unified,

@@ -12,7 +12,7 @@ from spacy_llm.pipeline.llm import LLMWrapper
 
 from .backends.runner import Runner
 from .tasks.ner import NERTask
-from .types import Prompt
+from .types import Prompt, Record
 
 
 class StaykateNER(LLMWrapper):
@@ -29,6 +29,11 @@ class StaykateNER(LLMWrapper):
     @property
     def labels(self) -> tuple[str, ...]:
         return self._ner_task.labels
+
+    @property
+    def examples(self) -> list[Record]:
+        """The pool and the static examples."""
+        return self._ner_task.registry.pool + self._ner_task.registry.static
 
     def prompts(self, docs: Iterable[Doc]) -> list[Prompt]:
         """What the model would be asked about these Docs."""

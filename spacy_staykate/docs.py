@@ -98,9 +98,7 @@ def write_entities(
     inside = {token.i for span in entities for token in span}
     outside = {token.i for index in inside & earlier.keys() for token in earlier[index]}
     outside |= {token.i for span in searched for token in span if token.ent_iob == 0}
-    doc.set_ents(
-        entities, outside=[doc[i : i + 1] for i in outside - inside], default="unmodified"
-    )
+    doc.set_ents(entities, outside=[doc[i : i + 1] for i in outside - inside], default="unmodified")
 
 
 def record_to_doc(nlp: Language, record: Record) -> Doc:

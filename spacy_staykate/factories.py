@@ -80,7 +80,9 @@ def make_ner(
     overwrite: bool,
 ) -> StaykateNER:
     runner = Runner(model, cache)
-    examples = ExampleRegistry(embedder, DocMaker(nlp, name, isinstance(embedder, DocVectorEmbedder)))
+    examples = ExampleRegistry(
+        embedder, DocMaker(nlp, name, isinstance(embedder, DocVectorEmbedder))
+    )
     reader = FewShotReader(examples, k_static, k_dynamic, selection, seed)
     context = Context(runner.backend.prompt_limit, runner.backend.count_tokens)
     return StaykateNER(nlp.vocab, name, NERTask(reader, context, labels, domain, overwrite), runner)

@@ -27,12 +27,15 @@ INTERRUPTED = 130
 def make_parser(command: str | None) -> argparse.ArgumentParser:
     """The parser, with the arguments of `command` alone, so that no other module is imported."""
     parser = argparse.ArgumentParser(
-        prog="staykate", description="Find entities in scientific text from a few labelled sentences."
+        prog="staykate",
+        description="Find entities in scientific text from a few labelled sentences.",
     )
     parser.add_argument("--version", action="version", version=__version__)
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        subparser = subparsers.add_parser(
+            name, help=summary, description=summary, allow_abbrev=False
+        )
         if name == command:
             module = importlib.import_module(f"{__package__}.{name}")
             module.add_arguments(subparser)

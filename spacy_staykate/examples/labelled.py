@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import InputError
 from ..formats import read_records, record_from_json, record_to_json
-from ..sentences import split_record
+from ..sentences import split_records
 from ..types import Record
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ def labelled_sentences(source: Source, role: str) -> list[Record]:
             unreviewed,
             where,
         )
-    return [sentence for record in labelled for sentence in split_record(record)]
+    return list(split_records(labelled))
 
 
 def pool_sentences(source: Source) -> list[Record]:

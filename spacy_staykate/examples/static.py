@@ -4,11 +4,15 @@ from collections.abc import Iterable, Sequence
 
 import numpy
 
+from ..sentences import sentence_key
+
 
 def token_entropy(probabilities: numpy.ndarray) -> numpy.ndarray:
     """PE = -sum p ln p for each row of a (tokens, classes) array."""
     probabilities = probabilities.astype("float64")
-    return -(probabilities * numpy.log(numpy.where(probabilities > 0, probabilities, 1))).sum(axis=1)
+    return -(probabilities * numpy.log(numpy.where(probabilities > 0, probabilities, 1))).sum(
+        axis=1
+    )
 
 
 def sentence_entropy(probabilities: numpy.ndarray) -> float:
@@ -22,21 +26,16 @@ def representativeness(entropies: numpy.ndarray, lambda_: float) -> numpy.ndarra
     return numpy.abs(entropies - (entropies.mean() + lambda_ * entropies.std()))
 
 
-def text_key(text: str) -> str:
-    """What copies of a sentence have in common: all but letter case and white space."""
-    return "".join(text.casefold().split())
-
-
 def lowest_distinct(
     scores: numpy.ndarray, texts: Sequence[str], k: int, known: Iterable[str] = ()
 ) -> list[int]:
     """The indices of the `k` lowest scores, passing over copies of each other and of `known`."""
-    seen = {text_key(text) for text in known}
+    seen = {sentence_key(text) for text in known}
     chosen: list[int] = []
     for index in numpy.argsort(scores, kind="stable"):
         if len(chosen) == k:
             break
-        if (key := text_key(texts[index])) not in seen:
+        if (key := sentence_key(texts[index])) not in seen:
             seen.add(key)
             chosen.append(int(index))
     return chosen

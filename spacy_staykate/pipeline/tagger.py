@@ -76,7 +76,9 @@ class Tagger(TrainablePipe):
     ) -> None:
         found = labels or sorted({e.label_ for eg in get_examples() for e in eg.reference.ents})
         if not found:
-            raise InputError("The tagger's training data has no entity, so there is nothing to learn.")
+            raise InputError(
+                "The tagger's training data has no entity, so there is nothing to learn."
+            )
         self.cfg["labels"] = list(found)
         with hub.loading(self._encoder.attrs["name"], "encoder"):
             self.model.get_ref("tok2vec").initialize()
@@ -169,7 +171,9 @@ class Tagger(TrainablePipe):
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
         where = "The saved staykate_tagger component"
-        return self._load(lambda: TrainablePipe.from_bytes(self, bytes_data, exclude=exclude), where)
+        return self._load(
+            lambda: TrainablePipe.from_bytes(self, bytes_data, exclude=exclude), where
+        )
 
     def _load(self, read: Callable[[], Any], where: str) -> Self:
         try:

@@ -1,0 +1,132 @@
+title: "STAYKATE: entities from about 200 labelled sentences"
+description: >
+  Trains a tagger on the pool, lets its entropy choose the static examples, assembles the LLM
+  pipeline and scores both. Set a variable with `spacy project run all . --vars.NAME VALUE`.
+
+vars:
+  # sample (model-written and model-labelled), bc5cdr, wlp or mspt
+  corpus: "sample"
+  # A folder, archive or mirror to take that corpus from instead of GitHub
+  source: ""
+  # Your own files, in any format. With `labelled`, `corpus` only names the working folder.
+  labelled: ""
+  unlabelled: ""
+  test: ""
+  static: ""
+  labels: ""
+  # Sentences. The pool has 180 of a corpus, or all of your own but a fifth held out for the test.
+  pool_size: ""
+  test_size: 200
+  # test or dev
+  evaluate_on: "test"
+  seed: 0
+  # The tagger. 0 steps are ten epochs.
+  tagger_config: "configs/tagger.cfg"
+  encoder: ""
+  steps: 0
+  # Static examples: how many, the paper's lambda, and how many sentences to score (0 for all)
+  k_static: 2
+  lambda: "auto"
+  sample: 2000
+  # The LLM pipeline. What is empty stays as the config has it.
+  config: "configs/ner.cfg"
+  k_dynamic: 6
+  model: ""
+  base_url: ""
+  embedder: ""
+  domain: ""
+  # The package
+  name: "staykate_pipeline"
+  version: "0.0.1"
+
+workflows:
+  all: [data, split, train, select, static, assemble, evaluate]
+
+commands:
+  - name: data
+    help: "Get the corpus, or read your files"
+    no_skip: true
+    script:
+      - >-
+        python -m spacy_staykate step data "work/${vars.corpus}" --corpus "${vars.corpus}"
+        --source "${vars.source}" --labelled "${vars.labelled}" --unlabelled "${vars.unlabelled}"
+        --test "${vars.test}" --static "${vars.static}" --labels "${vars.labels}"
+    outputs: ["work/${vars.corpus}/data"]
+
+  - name: split
+    help: "Draw the pool, the unlabelled text and the test sentences"
+    script:
+      - >-
+        python -m spacy_staykate step split "work/${vars.corpus}" --labelled "${vars.labelled}"
+        --pool-size "${vars.pool_size}" --test-size ${vars.test_size} --seed ${vars.seed}
+    deps: ["work/${vars.corpus}/data"]
+    outputs: ["work/${vars.corpus}/split"]
+
+  - name: train
+    help: "Train the tagger on the pool"
+    script:
+      - >-
+        python -m spacy_staykate step train "work/${vars.corpus}"
+        --tagger-config "${vars.tagger_config}" --encoder "${vars.encoder}" --steps ${vars.steps}
+        --seed ${vars.seed}
+    deps:
+      - "work/${vars.corpus}/split/pool.jsonl"
+      - "work/${vars.corpus}/split/labels.json"
+      - "${vars.tagger_config}"
+    outputs: ["work/${vars.corpus}/tagger"]
+
+  - name: select
+    help: "Choose the static examples by the tagger's entropy"
+    script:
+      - >-
+        python -m spacy_staykate step select "work/${vars.corpus}" --k-static ${vars.k_static}
+        --lambda=${vars.lambda} --sample ${vars.sample} --seed ${vars.seed}
+    deps:
+      - "work/${vars.corpus}/tagger"
+      - "work/${vars.corpus}/data/unlabelled.jsonl"
+      - "work/${vars.corpus}/split/unlabelled.jsonl"
+    outputs: ["work/${vars.corpus}/selected.jsonl"]
+
+  - name: static
+    help: "Take their labels from the expert's file, or from the corpus"
+    script:
+      - python -m spacy_staykate step static "work/${vars.corpus}"
+    deps:
+      - "work/${vars.corpus}/selected.jsonl"
+      - "work/${vars.corpus}/data/static.jsonl"
+      - "work/${vars.corpus}/split/hidden.jsonl"
+    outputs: ["work/${vars.corpus}/static.jsonl"]
+
+  - name: assemble
+    help: "Assemble the LLM pipeline"
+    script:
+      - >-
+        python -m spacy_staykate step assemble "work/${vars.corpus}" --corpus "${vars.corpus}"
+        --labelled "${vars.labelled}" --config "${vars.config}" --model "${vars.model}"
+        --base-url "${vars.base_url}" --embedder "${vars.embedder}" --domain "${vars.domain}"
+        --k-static ${vars.k_static} --k-dynamic ${vars.k_dynamic}
+    deps:
+      - "work/${vars.corpus}/split/pool.jsonl"
+      - "work/${vars.corpus}/split/labels.json"
+      - "work/${vars.corpus}/static.jsonl"
+      - "${vars.config}"
+    outputs: ["work/${vars.corpus}/llm"]
+
+  - name: evaluate
+    help: "Score the tagger and the LLM pipeline"
+    no_skip: true
+    script:
+      - >-
+        python -m spacy_staykate step evaluate "work/${vars.corpus}" --corpus "${vars.corpus}"
+        --labelled "${vars.labelled}" --evaluate-on ${vars.evaluate_on}
+    deps: ["work/${vars.corpus}/tagger", "work/${vars.corpus}/llm"]
+    outputs: ["work/${vars.corpus}/scores.json"]
+
+  - name: package
+    help: "Make the LLM pipeline an installable package"
+    script:
+      - >-
+        python -m spacy package "work/${vars.corpus}/llm" "work/${vars.corpus}"
+        --name ${vars.name} --version ${vars.version} --build wheel --force
+    deps: ["work/${vars.corpus}/llm"]
+    outputs: ["work/${vars.corpus}/en_${vars.name}-${vars.version}/dist"]

@@ -1,0 +1,94 @@
+"""Scoring a pipeline's `doc.ents` against labelled text."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from spacy.language import Language
+from tqdm import tqdm
+from wasabi import table
+
+from ..component import StaykateNER
+from ..docs import doc_to_record
+from ..errors import InputError
+from ..scoring import ERROR_KINDS, Counts, Scores
+from ..sentences import sentence_key, split_records
+from ..tasks.annotate import TRACE
+from ..types import Record
+
+logger = logging.getLogger(__name__)
+
+TEXTS_PER_BATCH = 100
+
+
+@dataclass
+class Evaluation:
+    """The entities of a failed sentence count as missed."""
+
+    scores: Scores = field(default_factory=Scores)
+    texts: int = 0
+    failed_sentences: int = 0
+
+    def to_json(self) -> dict[str, Any]:
+        counts = {"texts": self.texts, "failed_sentences": self.failed_sentences}
+        return {**counts, **self.scores.to_json()}
+
+
+def gold_records(records: Iterable[Record], where: str) -> list[Record]:
+    records = list(records)
+    gold = [record for record in records if record.spans is not None]
+    if not gold:
+        raise InputError(f'{where} has no labelled text to score against: no record has "spans".')
+    if left_out := len(records) - len(gold):
+        logger.warning('%s: left out %d records that have no "spans".', where, left_out)
+    if guesses := sum(record.extra.get("reviewed") is False for record in gold):
+        logger.warning("%s: %d records hold guesses that nobody has reviewed.", where, guesses)
+    return gold
+
+
+def evaluate(nlp: Language, gold: Sequence[Record], name: str) -> Evaluation:
+    _warn_of_seen_sentences(nlp, gold, name)
+    result = Evaluation(texts=len(gold))
+    docs = nlp.pipe((record.text for record in gold), batch_size=TEXTS_PER_BATCH)
+    for record, doc in zip(gold, tqdm(docs, name, len(gold), unit=" texts"), strict=True):
+        result.scores.add(record.spans or (), doc_to_record(doc, entities_only=True).spans or ())
+        trace = getattr(doc._, TRACE, None) or ()
+        failures = [entry for entry in trace if entry["status"] == "failed"]
+        if failures and not result.failed_sentences:
+            logger.warning("%s failed on a sentence: %s", name, failures[0]["error"])
+        result.failed_sentences += len(failures)
+    return result
+
+
+def _warn_of_seen_sentences(nlp: Language, gold: Sequence[Record], name: str) -> None:
+    seen = {
+        sentence_key(record.text)
+        for _, component in nlp.pipeline
+        if isinstance(component, StaykateNER)
+        for record in component.examples
+    }
+    if shared := sum(sentence_key(sentence.text) in seen for sentence in split_records(gold)):
+        logger.warning("%d sentences are examples of %s, so its scores are too high.", shared, name)
+
+
+def report(results: Mapping[str, Evaluation]) -> str:
+    """A table of scores per label and one of error kinds."""
+    scores, errors = [], []
+    for name, result in results.items():
+        counts = [*sorted(result.scores.labels.items()), ("all (micro)", result.scores.micro)]
+        scores += [(name, label, *_figures(own)) for label, own in counts]
+        kinds = (result.scores.errors[kind] for kind in ERROR_KINDS)
+        errors.append((name, *kinds, result.failed_sentences))
+    headers = (
+        ("pipeline", "label", "precision", "recall", "F1", "gold"),
+        ("pipeline", *ERROR_KINDS, "failed sentences"),
+    )
+    return "".join(
+        table(rows, header=header, divider=True, max_col=200)
+        for rows, header in zip((scores, errors), headers, strict=True)
+    )
+
+
+def _figures(counts: Counts) -> list[str]:
+    return [*(f"{x:.3f}" for x in (counts.precision, counts.recall, counts.f1)), str(counts.gold)]

@@ -1,0 +1,35 @@
+"""`staykate evaluate`: scores and error kinds."""
+
+import argparse
+import json
+from pathlib import Path
+
+from ..errors import InputError
+from ..formats.atomic import atomic_path
+from .inputs import add_input_options, read_input
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("pipelines", metavar="PIPELINE", nargs="+", help="a folder or a package")
+    parser.add_argument("gold", metavar="GOLD", type=Path, help="labelled text")
+    parser.add_argument("--output", type=Path, metavar="F", help="also write the scores as JSON")
+    parser.add_argument("--code", type=Path, metavar="F", help="a Python file to import first")
+    add_input_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    records = list(read_input(args, args.gold))
+    if args.output and args.output.exists() and args.output.samefile(args.gold):
+        raise InputError(f"{args.output} is the gold file. Name another file for the scores.")
+
+    from ..build.evaluate import evaluate, gold_records, report
+    from ..build.loading import import_code, load_pipeline
+
+    gold = gold_records(records, str(args.gold))
+    import_code(args.code)
+    results = {name: evaluate(load_pipeline(name), gold, name) for name in args.pipelines}
+    print(report(results))
+    if args.output:
+        scores = {name: result.to_json() for name, result in results.items()}
+        with atomic_path(args.output) as temporary:
+            temporary.write_text(json.dumps(scores, indent=2) + "\n", encoding="utf-8")
