@@ -12,7 +12,7 @@ from ..types import Mention, Record, Relation
 from .fields import Fields
 from .jsonstream import parse_json
 from .limits import check_document_length
-from .offsets import Quoted, locate
+from .offsets import Quoted, fits, locate
 from .pubtator import CONCEPT_RELATIONS
 from .records import own_fields
 from .source import Source
@@ -61,7 +61,7 @@ def _joined_text(document: Element, source: Source) -> tuple[str, dict[Element, 
     for passage in document.iter("passage"):
         parts = [passage] if passage.findtext("text") else passage.findall("sentence")
         for number, part in enumerate(parts):
-            offset = _integer(part.findtext("offset") or "0", part, source)
+            offset = _offset(part, previous_end + bool(pieces), source)
             gap = offset - previous_end
             if pieces:
                 text += (" " if number else "\n") * (gap if 0 < gap <= WIDEST_GAP else 1)
@@ -70,6 +70,21 @@ def _joined_text(document: Element, source: Source) -> tuple[str, dict[Element, 
             text, previous_end = text + content, offset + len(content)
             check_document_length(len(text), _where(document, source))
     return text, pieces
+
+
+def _offset(part: Element, next_free: int, source: Source) -> int:
+    """Some writers count an earlier &apos; as six characters here, but not in the annotations."""
+    text = part.findtext("text") or ""
+
+    def quotes_fit(origin: int) -> bool:
+        spans = (_stated(annotation, origin, source) for annotation in part.findall("annotation"))
+        return all(fits(text, span.parts, span.quote) for span in spans)
+
+    stated = _integer(part.findtext("offset") or "0", part, source)
+    if stated == next_free or quotes_fit(stated) or not quotes_fit(next_free):
+        return stated
+    source.notes.add("passage offsets corrected to fit their annotations", _where(part, source))
+    return next_free
 
 
 def _mentions(

@@ -122,5 +122,8 @@ def _unwritten_header(source: Source) -> Header:
         ((n, it) for n, it in enumerate(source.head_lines, 1) if it.strip()), (0, "")
     )
     delimiter = next((character for character in line if character in DELIMITERS), ",")
-    is_named = "".join(cells(line, delimiter)[:1]).lower() in ("label", "labels")
+    first = "".join(cells(line, delimiter)[:1]).lower()
+    if first in DEFINITION and delimiter not in line:
+        raise InputError(f'{source.where(number)}: there are definitions, but no "label" column.')
+    is_named = first in ("label", "labels")
     return Header(number if is_named else 0, delimiter, ["label", "definition"])

@@ -1,5 +1,6 @@
 """Tools count offsets in different ways. The text that a span quotes decides which one was used."""
 
+import math
 import re
 import reprlib
 from bisect import bisect_left
@@ -45,18 +46,19 @@ def from_utf16(text: str, spans: Sequence[Bounds]) -> list[Bounds] | None:
         return None
     counting = _counting(text, True, None)
     converted = [(counting(start), counting(end)) for start, end in spans]
-    return converted if _word_fit(text, converted) > _word_fit(text, spans) else None
+    return converted if _misfits(text, converted) < _misfits(text, spans) else None
 
 
-def _word_fit(text: str, spans: Sequence[Bounds]) -> int:
+def _misfits(text: str, spans: Sequence[Bounds]) -> float:
+    """How many edges cut a word or lie in white space."""
     if not fits(text, spans, None):
-        return -1
-    fit = 0
+        return math.inf
+    count = 0
     for start, end in spans:
         for inside, outside in ((start, start - 1), (end - 1, end)):
             inner, outer = text[inside : inside + 1], text[outside : outside + 1]
-            fit += inner.isalnum() + (not inner.isspace() and not outer.isalnum())
-    return fit
+            count += inner.isspace() or (inner.isalnum() and outer.isalnum())
+    return count
 
 
 def fits(text: str, parts: Sequence[Bounds], quote: str | None) -> bool:

@@ -104,6 +104,7 @@ def _row(name: str, cells: Iterable[object]) -> str:
 
 def _record(document: _Document, source: Source) -> Record:
     title, abstract = document.passages.get("t"), document.passages.get("a")
+    abstract = abstract if abstract and abstract.strip() else None
     # The format counts one character between the two; a line break keeps them separate sentences.
     text = f"{title}\n{abstract}" if title is not None and abstract else title or abstract or ""
     record = Record(text, document.id, [])

@@ -13,6 +13,7 @@ from .source import Source
 
 DELIMITERS = "\t,;|"
 MAX_HEADER_LINE = 20
+CODE_FENCE = re.compile(r"```\w*\s*")
 QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 OPEN_QUOTE = re.compile(r'"(?:[^"]|"")*+')
 
@@ -70,6 +71,9 @@ def rows(
     csv.field_size_limit(max(csv.field_size_limit(), MAX_DOCUMENT_CHARS + 1))
     lines = iter(lines)
     for number, line in lines:
+        if CODE_FENCE.fullmatch(line):
+            source.notes.add("Markdown fences left out", source.where(number))
+            continue
         plain = line.split(delimiter)
         if '"' not in line or _has_bare_quotes(plain, delimiter):
             yield number, [_unquoted(cell) for cell in plain]

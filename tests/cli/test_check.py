@@ -1,3 +1,5 @@
+import io
+
 import pytest
 
 from spacy_staykate.cli.main import main
@@ -56,3 +58,11 @@ def test_terminal_escapes_in_the_text_stay_text(check):
 def test_files_with_nothing_to_check(check):
     assert "Nothing is labelled" in check([Record("Add ice.")])
     assert "pool.jsonl" in check([], status=1)
+
+
+def test_a_terminal_that_knows_only_ascii(tmp_path, monkeypatch):
+    (tmp_path / "a.conll").write_text("Heat\tB-温度\nit\tO\n", encoding="utf-8")
+    monkeypatch.setattr("sys.stdout", terminal := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main(["check", str(tmp_path / "a.conll")]) == 0
+    terminal.seek(0)
+    assert "\\u6e29" in terminal.read()

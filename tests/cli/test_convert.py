@@ -1,0 +1,44 @@
+import pytest
+
+from spacy_staykate.cli.main import main
+from spacy_staykate.formats import read_records
+from tests.formats.samples import SAMPLES
+
+
+@pytest.fixture(autouse=True)
+def source(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").write_text(SAMPLES["doccano.jsonl"], encoding="utf-8")
+    return tmp_path / "in"
+
+
+@pytest.mark.parametrize(
+    ("flags", "labels"),
+    [
+        ([], ["Step", "Material"]),
+        (["--map", "Step=Material"], ["Material", "Material"]),
+        (["--keep", "Step"], ["Step"]),
+        (["--drop", "Step", "--to", "bioc"], ["Material"]),
+    ],
+)
+def test_labels_are_kept_dropped_and_merged(flags, labels):
+    assert main(["convert", "in", "out", *flags]) == 0
+    assert [span.label for record in read_records("out") for span in record.spans] == labels
+
+
+def test_from_overrides_what_is_recognised():
+    assert main(["convert", "in", "out", "--from", "text-lines"]) == 0
+    assert next(read_records("out")).text.startswith('{"text"')
+
+
+def test_a_fault_late_in_the_input_leaves_the_old_output(source, tmp_path, capsys):
+    source.write_bytes(source.read_bytes() + b"{")
+    (tmp_path / "out").write_text("old")
+    assert main(["convert", "in", "out"]) == 1
+    assert "in, line 3" in capsys.readouterr().err
+    assert (tmp_path / "out").read_text() == "old" and len(list(tmp_path.iterdir())) == 2
+
+
+def test_the_input_is_never_overwritten(capsys):
+    assert main(["convert", "in", "./in"]) == 1
+    assert "is the input" in capsys.readouterr().err
