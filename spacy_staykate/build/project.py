@@ -121,9 +121,7 @@ class Project:
         )
         print(report(results))
         if self.corpus == "sample" and not self.labelled:
-            print(
-                "The sample corpus is model-written and model-labelled: these scores say nothing about accuracy."
-            )
+            print("The sample is model-written and model-labelled: this is no measure of accuracy.")
 
     def _corpus_folder(self) -> Path:
         if self.corpus == "sample":

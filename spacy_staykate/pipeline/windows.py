@@ -15,7 +15,7 @@ SPECIAL_PIECES = 8
 
 @dataclass(frozen=True)
 class Window:
-    """`words` holds the tokens `indices` of Doc number `doc`; this window decides those in `own`."""
+    """`words` holds the tokens `indices` of Doc `doc`; the window decides `own` of them."""
 
     doc: int
     indices: list[int]

@@ -36,7 +36,7 @@ class PackedModel:
         rotary = getattr(getattr(self.decoder, "rotary_emb", None), "inv_freq", None)
         self.frequencies = None if rotary is None else rotary.float()
         self.bytes_per_token = 1
-        # Beside int8's rounding, that of bf16 keys and values is small, and they take half the room.
+        # Beside int8's rounding, that of bf16 keys and values is small; they take half the room.
         self.stored_as = torch.bfloat16 if quantized else model.dtype
 
     def forward(self, feeds: list[Feed], wanted: Sequence[int]) -> torch.Tensor:

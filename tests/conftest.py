@@ -1,0 +1,50 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests import tiny_models
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=5000)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return tiny_models.save_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture(scope="session")
+def tiny_llama(tmp_path_factory):
+    return tiny_models.save_chat_model(tmp_path_factory.mktemp("llama"))
+
+
+@pytest.fixture(scope="session")
+def tiny_tagger(tmp_path_factory, tiny_encoder):
+    """The folder of a tagger that has learnt the scripted pool."""
+    from spacy_staykate.build.loading import config_path
+    from spacy_staykate.build.recipes import Plan, build
+    from spacy_staykate.build.train import TaggerSettings
+    from spacy_staykate.examples.labelled import pool_sentences
+    from tests.scripted_model import POOL
+
+    folder = tmp_path_factory.mktemp("tagger")
+    config = config_path("tagger").read_text().replace("rate = 0.0001", "rate = 0.005")
+    (folder / "quick.cfg").write_text(config)
+    tagger = TaggerSettings(folder / "quick.cfg", tiny_encoder, steps=60)
+    build("tagger", Plan(pool_sentences(POOL), folder / "pipeline", tagger=tagger))
+    return folder / "pipeline"
+
+
+@pytest.fixture
+def prompts():
+    """What the scripted model has been asked in this test."""
+    from tests.scripted_model import PROMPTS
+
+    PROMPTS.clear()
+    return PROMPTS
