@@ -81,7 +81,8 @@ def _split_tokens(doc: Doc, edges: set[int]) -> None:
     # Splitting derives sentence starts from the parse, even where there is none.
     inside = -1 if had_sentences else 0
     starts = [sentence_starts.get(token.idx, inside) for token in doc]
-    doc.from_array([SENT_START], numpy.array(starts, dtype="int64").astype("uint64"))
+    column: Any = numpy.array(starts, dtype="int64").astype("uint64")
+    doc.from_array([SENT_START], column)
 
 
 def write_entities(

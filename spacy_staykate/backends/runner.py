@@ -1,7 +1,7 @@
 """From prompts to checked replies: the cache, one repair attempt, and the count of usage."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -54,6 +54,7 @@ class Runner:
         self.cache: ReplyStore | None = ReplyCache(cache) if cache else None
         self.usage = Usage()
         self.max_streak: int | None = MAX_STREAK
+        self.on_reply: Callable[[], object] | None = None
         self._streak = 0
         self._has_answered = False
         self._lock = threading.Lock()
@@ -123,6 +124,8 @@ class Runner:
             self.usage.calls += 1
             self.usage.prompt_tokens += reply.prompt_tokens
             self.usage.completion_tokens += reply.completion_tokens
+            if self.on_reply:
+                self.on_reply()
             yield indices[position], _checked(prompts[position], reply)
         if unanswered:
             raise ModelError(

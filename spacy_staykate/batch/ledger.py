@@ -91,5 +91,6 @@ class Ledger:
         return granted.calls
 
     def close(self) -> None:
-        for store in (self._state, *self._caches.values()):
-            store.close()
+        self._state.close()
+        for cache in self._caches.values():
+            cache.close()

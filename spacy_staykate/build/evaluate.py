@@ -1,11 +1,14 @@
 """Scoring a pipeline's `doc.ents` against labelled text."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import accumulate
 from typing import Any
 
 from spacy.language import Language
+from spacy.tokens import Doc
 from tqdm import tqdm
 from wasabi import table
 
@@ -13,13 +16,13 @@ from ..component import StaykateNER
 from ..docs import doc_to_record
 from ..errors import InputError
 from ..scoring import ERROR_KINDS, Counts, Scores
-from ..sentences import sentence_key, split_records
+from ..sentences import sentence_bounds, sentence_key, split_records
 from ..tasks.annotate import TRACE
 from ..types import Record
 
 logger = logging.getLogger(__name__)
 
-TEXTS_PER_BATCH = 100
+TEXTS_PER_BATCH = 256
 
 
 @dataclass
@@ -50,8 +53,7 @@ def gold_records(records: Iterable[Record], where: str) -> list[Record]:
 def evaluate(nlp: Language, gold: Sequence[Record], name: str) -> Evaluation:
     _warn_of_seen_sentences(nlp, gold, name)
     result = Evaluation(texts=len(gold))
-    docs = nlp.pipe((record.text for record in gold), batch_size=TEXTS_PER_BATCH)
-    for record, doc in zip(gold, tqdm(docs, name, len(gold), unit=" texts"), strict=True):
+    for record, doc in zip(gold, _annotate(nlp, gold, name), strict=True):
         result.scores.add(record.spans or (), doc_to_record(doc, entities_only=True).spans or ())
         trace = getattr(doc._, TRACE, None) or ()
         failures = [entry for entry in trace if entry["status"] == "failed"]
@@ -59,6 +61,21 @@ def evaluate(nlp: Language, gold: Sequence[Record], name: str) -> Evaluation:
             logger.warning("%s failed on a sentence: %s", name, failures[0]["error"])
         result.failed_sentences += len(failures)
     return result
+
+
+def _annotate(nlp: Language, gold: Sequence[Record], name: str) -> Iterator[Doc]:
+    """An LLM takes minutes for a batch, so its replies move the progress bar."""
+    sizes = [len(sentence_bounds(record.text)) for record in gold]
+    runners = [part.runner for _, part in nlp.pipeline if isinstance(part, StaykateNER)]
+    with tqdm(desc=name, total=sum(sizes), unit=" sentences", smoothing=0) as bar:
+        for runner in runners[-1:]:
+            runner.on_reply = lambda: bar.update(bar.n < sum(sizes))
+        docs = nlp.pipe((record.text for record in gold), batch_size=TEXTS_PER_BATCH)
+        for doc, done in zip(docs, accumulate(sizes), strict=True):
+            bar.update(max(0, done - bar.n))
+            yield doc
+    for runner in runners:
+        runner.on_reply = None
 
 
 def _warn_of_seen_sentences(nlp: Language, gold: Sequence[Record], name: str) -> None:
@@ -80,14 +97,9 @@ def report(results: Mapping[str, Evaluation]) -> str:
         scores += [(name, label, *_figures(own)) for label, own in counts]
         kinds = (result.scores.errors[kind] for kind in ERROR_KINDS)
         errors.append((name, *kinds, result.failed_sentences))
-    headers = (
-        ("pipeline", "label", "precision", "recall", "F1", "gold"),
-        ("pipeline", *ERROR_KINDS, "failed sentences"),
-    )
-    return "".join(
-        table(rows, header=header, divider=True, max_col=200)
-        for rows, header in zip((scores, errors), headers, strict=True)
-    )
+    show = partial(table, divider=True, max_col=200)
+    by_label = show(scores, header=("pipeline", "label", "precision", "recall", "F1", "gold"))
+    return by_label + show(errors, header=("pipeline", *ERROR_KINDS, "failed sentences"))
 
 
 def _figures(counts: Counts) -> list[str]:

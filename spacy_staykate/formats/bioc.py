@@ -57,7 +57,8 @@ def read(source: Source) -> Iterator[tuple[str, Record]]:
 
 def _joined_text(document: Element, source: Source) -> tuple[str, dict[Element, _Piece]]:
     """Passages keep their distance, so that offsets stay the file's; none touches the next."""
-    text, pieces, previous_end = "", {}, 0
+    pieces: dict[Element, _Piece] = {}
+    text, previous_end = "", 0
     for passage in document.iter("passage"):
         parts = [passage] if passage.findtext("text") else passage.findall("sentence")
         for number, part in enumerate(parts):

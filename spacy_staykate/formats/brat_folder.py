@@ -84,7 +84,7 @@ def stored_fields(document: Path) -> Stored | None:
 
 @lru_cache(maxsize=1)
 def _entries(path: Path, file_state: object) -> dict[str, Stored]:
-    entries = {}
+    entries: dict[str, Stored] = {}
     with Source(path, Notes()) as source:
         for where, data in json_values(source):
             entry = Fields(data, where)
