@@ -1,8 +1,15 @@
 """`staykate step`: one step of project.yml. An empty value means that a setting is not given."""
 
 import argparse
+import os
+import difflib
+import re
 from pathlib import Path
 
+import psutil
+import yaml
+
+from ..errors import ConfigError
 from . import options
 
 STEPS = {
@@ -34,6 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.step == "data":
+        _refuse_unknown_vars()
+
     from ..build.project import Project
 
     vars(args).update({name: None for name, value in vars(args).items() if value == ""})
@@ -45,3 +55,16 @@ def run(args: argparse.Namespace) -> None:
         selection=options.selection(args, args.k_static or 0),
     )
     getattr(project, STEPS[args.step])()
+
+
+def _refuse_unknown_vars() -> None:
+    """`spacy project run` ignores a misspelt variable, and shows it to no step: ask the process."""
+    try:
+        arguments = psutil.Process(os.getppid()).cmdline()
+        known = yaml.safe_load(Path("project.yml").read_bytes())["vars"]
+    except (psutil.Error, OSError, KeyError):
+        return
+    for argument in arguments:
+        if (match := re.match(r"--vars\.([^=]+)", argument)) and match[1] not in known:
+            nearest = difflib.get_close_matches(match[1], known, 1, 0)[0]
+            raise ConfigError(f"project.yml has no variable {match[1]}. Did you mean {nearest}?")

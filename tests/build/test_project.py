@@ -67,3 +67,10 @@ def test_own_files_wait_for_the_expert(tmp_path, tiny_tagger, capsys):
 def test_an_unknown_corpus(tmp_path, capsys):
     assert main(["step", "data", str(tmp_path), "--corpus", "bc5"]) == 1
     assert "sample, bc5cdr" in capsys.readouterr().err
+
+
+def test_a_misspelt_variable(tmp_path):
+    shutil.copy(ROOT / "project.yml", tmp_path)
+    line = [sys.executable, "-m", "spacy", "project", "run", "all", ".", "--vars.corpos", "mspt"]
+    done = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and "Did you mean corpus?" in done.stderr

@@ -129,7 +129,7 @@ class LocalModel(SpacyLLMModel):
 
     @cached_property
     def engine(self) -> BatchEngine | PlainEngine:
-        packed = PackedModel(self._model, quantized=self.number_type == INT8)
+        packed = PackedModel(self._model, self.chat.tokenizer, quantized=self.number_type == INT8)
         if not packed.switch_on():
             logger.warning(
                 "%s runs in exact mode, one sentence at a time: its attention cannot be shared.",

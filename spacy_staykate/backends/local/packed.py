@@ -12,7 +12,9 @@ from .blocks import Block
 
 logger = logging.getLogger(__name__)
 
-_PROBE, _SHIFT = [5, 9, 14, 7, 11, 6, 8, 12], 37
+# Ordinary text: on arbitrary tokens, rounding errors grow until they look like faults.
+_PROBE_TEXT = "The powder was dried in air and then weighed on a balance."
+_SHIFT = 37
 _TOLERANCE = {torch.float32: 1e-3, torch.bfloat16: 0.2, torch.float16: 0.02}
 
 
@@ -26,7 +28,7 @@ def is_plain_transformer(model: Any) -> bool:
 class PackedModel:
     """Runs feeds through the model's own layers. Only the attention function is ours."""
 
-    def __init__(self, model: Any, quantized: bool = False) -> None:
+    def __init__(self, model: Any, tokenizer: Any, quantized: bool = False) -> None:
         from transformers import AttentionInterface
 
         AttentionInterface.register(NAME, packed_attention)
@@ -36,6 +38,7 @@ class PackedModel:
         rotary = getattr(getattr(self.decoder, "rotary_emb", None), "inv_freq", None)
         self.frequencies = None if rotary is None else rotary.float()
         self.bytes_per_token = 1
+        self._probe: list[int] = tokenizer(_PROBE_TEXT)["input_ids"][:8]
         # Beside int8's rounding, that of bf16 keys and values is small; they take half the room.
         self.stored_as = torch.bfloat16 if quantized else model.dtype
 
@@ -88,13 +91,18 @@ class PackedModel:
         if not is_plain_transformer(self.model):
             return False
         own = self.model.config._attn_implementation
-        ids = torch.tensor([_PROBE], device=self.model.device)
+        ids = torch.tensor([self._probe], device=self.model.device)
         try:
             expected = self.decoder(input_ids=ids, use_cache=False).last_hidden_state[0, -1]
             self.model.set_attn_implementation(NAME)
             prefix, rest = Block(0, 3), Block(3, 5)
-            self.forward([Feed(_PROBE[:3], prefix), Feed(_PROBE[3:7], rest, [(prefix, 0)])], [])
-            feeds = [Feed(_PROBE[::-1], Block(0, 8)), Feed(_PROBE[7:], rest, [(prefix, 0)])]
+            self.forward(
+                [Feed(self._probe[:3], prefix), Feed(self._probe[3:7], rest, [(prefix, 0)])], []
+            )
+            feeds = [
+                Feed(self._probe[::-1], Block(0, 8)),
+                Feed(self._probe[7:], rest, [(prefix, 0)]),
+            ]
             if self._close(self.forward(feeds, [1])[0], expected):
                 self.bytes_per_token = prefix.bytes_per_token
                 return True
@@ -113,8 +121,8 @@ class PackedModel:
             return "it has sliding-window attention"
         if self.frequencies is None:
             return "it has no rotary positions"
-        here, there = Block(0, len(_PROBE)), Block(_SHIFT, len(_PROBE))
-        self.forward([Feed(_PROBE, here), Feed(_PROBE, there)], [])
+        here, there = Block(0, len(self._probe)), Block(_SHIFT, len(self._probe))
+        self.forward([Feed(self._probe, here), Feed(self._probe, there)], [])
         turn = torch.polar(torch.ones_like(self.frequencies), _SHIFT * self.frequencies)
         for layer in range(self.config.num_hidden_layers):
             keys, moved = here.read(layer)[0], there.read(layer)[0]
