@@ -37,7 +37,7 @@ def run_case(case: str, model: str, prompts: list[Prompt], warm: bool) -> list[e
     engine, _, option = case.partition(":")
     run: Any = {
         "spliced": partial(engines.ours, mode="spliced", warm=warm),
-        "exact": partial(engines.ours, mode="exact", warm=warm),
+        "exact": partial(engines.ours, mode="exact", warm=False),
         "generate": engines.generate,
         "llama.cpp": engines.llama_cpp,
     }[engine]
@@ -61,7 +61,7 @@ def main() -> None:
     parser.add_argument("pipeline", help="an LLM pipeline, such as work/bc5cdr/llm")
     parser.add_argument("gold", type=Path)
     parser.add_argument("cases", nargs="+")
-    parser.add_argument("--cold-only", action="store_true", help="skip our warm passes")
+    parser.add_argument("--cold-only", action="store_true", help="skip the warm pass of spliced")
     args = parser.parse_args()
 
     nlp, gold = load_pipeline(args.pipeline), labelled_sentences(args.gold, "gold")
