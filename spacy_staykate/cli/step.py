@@ -1,8 +1,8 @@
 """`staykate step`: one step of project.yml. An empty value means that a setting is not given."""
 
 import argparse
-import os
 import difflib
+import os
 import re
 from pathlib import Path
 

@@ -14,11 +14,12 @@ from spacy.training import Example, biluo_to_iob
 from spacy.vocab import Vocab
 from thinc.api import Linear, Model, Optimizer, chain, set_dropout_rate, to_numpy, with_array
 
-from .. import hardware, hub
+from .. import hardware
 from ..docs import covering_span, sentence_offsets, write_entities
 from ..errors import InputError, check_version, damaged
 from .bio import tag_names, tagged_runs, viterbi
 from .encoder import EncoderOptimizer, find_transformer, precision
+from .weights import load_pretrained, only_plain_data
 from .windows import Window, make_windows
 
 FORMAT_VERSION = 1
@@ -80,8 +81,8 @@ class Tagger(TrainablePipe):
                 "The tagger's training data has no entity, so there is nothing to learn."
             )
         self.cfg["labels"] = list(found)
-        with hub.loading(self._encoder.attrs["name"], "encoder"):
-            self.model.get_ref("tok2vec").initialize()
+        load_pretrained(self._encoder)
+        self.model.get_ref("tok2vec").initialize()
         head = self.model.get_ref("head")
         head.set_dim("nI", self._encoder.get_dim("nO"), force=True)
         head.set_dim("nO", len(self.tags), force=True)
@@ -177,7 +178,8 @@ class Tagger(TrainablePipe):
 
     def _load(self, read: Callable[[], Any], where: str) -> Self:
         try:
-            read()
+            with only_plain_data(self._encoder):
+                read()
         except Exception as error:  # msgpack, safetensors and torch each raise their own
             check_version(self.cfg.get("format_version"), FORMAT_VERSION, where)
             raise damaged(where, f"its files cannot be read ({type(error).__name__})") from error

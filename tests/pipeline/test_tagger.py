@@ -1,16 +1,22 @@
+import io
 import json
 import shutil
 
 import numpy
 import pytest
 import spacy
+import srsly
+import torch
+from safetensors.torch import load_file
 from spacy.cli.train import train
 
 from spacy_staykate import hardware
 from spacy_staykate.build.loading import config_path
-from spacy_staykate.errors import InputError, SavedDataError
+from spacy_staykate.build.train import TaggerSettings, train_tagger
+from spacy_staykate.errors import InputError, ModelError, SavedDataError
 from spacy_staykate.examples.labelled import pool_sentences
 from spacy_staykate.formats import write_records
+from spacy_staykate.pipeline.encoder import find_transformer
 from tests.scripted_model import POOL, entities
 
 TEXT = "Zinc oxide was heated in a furnace."
@@ -81,3 +87,23 @@ def test_a_damaged_or_newer_tagger_is_refused(tiny_tagger, tmp_path):
     (folder / "staykate_tagger/cfg").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(SavedDataError, match="Upgrade"):
         spacy.load(folder)
+
+
+def test_a_saved_tagger_is_never_unpickled(tiny_tagger, tmp_path):
+    nlp, pickled = spacy.load(tiny_tagger), io.BytesIO()
+    layer = find_transformer(nlp.get_pipe("staykate_tagger").model)
+    torch.save(layer.transformer.state_dict(), pickled)
+    shim = layer.layers[0].shims[0]
+    saved = {**srsly.msgpack_loads(shim.to_bytes()), "state": pickled.getvalue()}
+    shim.to_bytes = lambda: srsly.msgpack_dumps(saved)
+    nlp.to_disk(tmp_path)
+    with pytest.raises(SavedDataError, match="damaged"):
+        spacy.load(tmp_path)
+
+
+def test_an_encoder_is_never_unpickled(tiny_encoder, tmp_path):
+    folder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    with pytest.raises(ModelError, match="safetensors"):
+        train_tagger(pool_sentences(POOL), TaggerSettings(encoder=str(folder), steps=1))

@@ -3,7 +3,7 @@
 A language model's activations have a few huge values, beside which plain int8 rounds the rest to
 nothing. So inputs and weights are first turned by the same orthogonal matrix: their product stays
 the same, and each huge value is spread over the whole row (as in QuaRot, Ashkboos et al. 2024).
-Each row has its own scale, so that a sentence's answer does not depend on its batch.
+Each row has its own scale, so that one sentence's huge values cost the others nothing.
 """
 
 import math

@@ -1,0 +1,19 @@
+"""Takes the code's bf16 paths on a processor without it: `pytest -p tests.simulated_bf16`."""
+
+import torch
+
+from spacy_staykate import hardware
+
+if not hardware.cpu_has_bf16():
+    ops = torch.ops.mkldnn
+    pack, multiply = ops._reorder_linear_weight, ops._linear_pointwise
+
+    def multiply_in_fp32(inputs, packed, bias, *rest):
+        assert inputs.dtype == torch.bfloat16 and (bias is None or bias.dtype == torch.bfloat16)
+        return multiply(
+            inputs.float(), packed, None if bias is None else bias.float(), *rest
+        ).bfloat16()
+
+    ops._reorder_linear_weight = lambda weight, rows: pack(weight.float(), rows)
+    ops._linear_pointwise = multiply_in_fp32
+    hardware.cpu_has_bf16 = lambda: True
