@@ -50,8 +50,9 @@ def sentences(count: int, first: int) -> Iterator[str]:
 
 def save_pipeline(path: Path, pool_size: int) -> None:
     import spacy
+    from spacy_llm.registry import registry
 
-    spacy.registry.llm_models.register("instant.v1", func=lambda: instant_model)
+    registry.llm_models.register("instant.v1", func=lambda: instant_model)
     pool = [
         Record(text, number, [Mention(*next(COMPOUND.finditer(text)).span(), "Material")])
         for number, text in enumerate(sentences(pool_size, first=10**7))

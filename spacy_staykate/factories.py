@@ -1,4 +1,7 @@
-"""Every registration. spaCy imports this for each of its users, so it must stay light."""
+"""Every registration. spaCy imports this for each of its users, so it must stay light.
+
+That is why the modules below import `formats` and the servers' client only where they use them.
+"""
 
 from collections.abc import Callable
 from functools import partial

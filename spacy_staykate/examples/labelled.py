@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..formats import read_records, record_from_json, record_to_json
 from ..sentences import split_records
 from ..types import Record
 
@@ -50,6 +49,8 @@ def pool_sentences(source: Source) -> list[Record]:
 
 
 def _records(source: Source, role: str) -> list[Record]:
+    from ..formats import read_records, record_from_json, record_to_json
+
     if isinstance(source, str | PathLike):
         records = list(read_records(Path(source)))
     else:

@@ -8,7 +8,6 @@ from collections.abc import Mapping, Sequence
 import numpy
 
 from ..errors import SavedDataError, check_version, damaged
-from ..formats import record_from_json, record_to_json
 from ..types import Record
 from .registry import ExampleRegistry
 
@@ -63,10 +62,14 @@ def _checksum(name: str, content: bytes) -> str:
 
 
 def _dump_records(records: Sequence[Record]) -> bytes:
+    from ..formats import record_to_json
+
     return "".join(json.dumps(record_to_json(record)) + "\n" for record in records).encode()
 
 
 def _load_records(files: Mapping[str, bytes], name: str) -> list[Record]:
+    from ..formats import record_from_json
+
     return [
         record_from_json(json.loads(line), f"{name}, line {number}")
         for number, line in enumerate(files[name].splitlines(), 1)

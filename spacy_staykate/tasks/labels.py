@@ -5,7 +5,6 @@ from os import PathLike
 from pathlib import Path
 
 from ..errors import ConfigError
-from ..formats import read_label_definitions
 
 Labels = Mapping[str, str | None] | Iterable[str] | str | PathLike[str]
 
@@ -13,6 +12,8 @@ Labels = Mapping[str, str | None] | Iterable[str] | str | PathLike[str]
 def label_definitions(labels: Labels | None) -> dict[str, str]:
     """Each label with its definition, which may be empty. A string is the path of a file."""
     if isinstance(labels, str | PathLike):
+        from ..formats import read_label_definitions
+
         if not Path(labels).exists():
             raise ConfigError(
                 f"There is no file of label definitions '{labels}'. `labels` is a list such as "
