@@ -15,6 +15,7 @@ import multiprocessing
 import random
 import re
 import resource
+import statistics
 import sys
 import tempfile
 import time
@@ -95,29 +96,42 @@ def peak_megabytes() -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
+def measure_apart(count: int, pool_size: int) -> dict[str, float]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        return process.submit(measure, count, pool_size).result()
+
+
+def print_row(count: int, pool_size: int, row: dict[str, float]) -> None:
+    print(
+        f"| {count:,} | {pool_size:,} | {row['cpu'] * 1000:.2f} | {row['wall'] * 1000:.2f} "
+        f"| {row['peak']:.0f} | {row['growth']:.0f} |",
+        flush=True,
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--thousands", type=int, default=100, help="sentences in the large run")
     parser.add_argument("--pool", type=int, default=20_000, help="sentences in the large pool")
     args = parser.parse_args()
     large = args.thousands * 1000
-    cases = [(large // 10, SMALL_POOL), (large, SMALL_POOL), (1000, args.pool)]
+    # A machine's speed drifts for longer than one small run, so ten of them surround the large one.
+    small_runs = [measure_apart(large // 10, SMALL_POOL) for _ in range(5)]
+    large_run = measure_apart(large, SMALL_POOL)
+    small_runs += [measure_apart(large // 10, SMALL_POOL) for _ in range(5)]
+    small_run = {name: statistics.mean(run[name] for run in small_runs) for name in large_run}
     print("| sentences | pool | CPU ms each | wall ms each | peak MB | of it, during the run |")
     print("|---|---|---|---|---|---|")
-    results = []
-    for count, pool_size in cases:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-            results.append(row := process.submit(measure, count, pool_size).result())
-        print(
-            f"| {count:,} | {pool_size:,} | {row['cpu'] * 1000:.2f} | {row['wall'] * 1000:.2f} "
-            f"| {row['peak']:.0f} | {row['growth']:.0f} |",
-            flush=True,
-        )
-    ratio = {name: results[1][name] / results[0][name] for name in ("peak", "cpu", "wall")}
+    print_row(large // 10, SMALL_POOL, small_run)
+    print_row(large, SMALL_POOL, large_run)
+    print_row(1000, args.pool, measure_apart(1000, args.pool))
+    ratio = {name: large_run[name] / small_run[name] for name in ("peak", "cpu", "wall")}
     print(
         f"\nTen times the input: {ratio['peak']:.2f} times the memory; for each sentence, "
         f"{ratio['cpu']:.2f} times the CPU time and {ratio['wall']:.2f} times the wall time."
     )
+    times = [run["cpu"] * 1000 for run in small_runs]
+    print(f"The small runs took from {min(times):.2f} to {max(times):.2f} CPU ms a sentence.")
 
 
 if __name__ == "__main__":
