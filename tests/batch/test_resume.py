@@ -27,6 +27,15 @@ SAMPLE = Path(__file__).parent / "samples" / "state-v1.sqlite"
 MID_RUN = 25
 
 
+@pytest.fixture
+def interruptible_children():
+    """A shell's background jobs ignore Ctrl-C, and would hand that on to the run under test."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible_children")
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_after_a_signal_only_what_was_in_flight_is_asked_again(bench, sent, status):
     in_flight, stuck, released = set(), threading.Event(), threading.Event()
