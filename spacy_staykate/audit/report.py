@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from ..formats.review import is_suggestion
 from ..sentences import sentence_key, split_record
 from ..types import Record
 from .conflicts import StringConflict, sentence_conflicts, string_conflicts
@@ -54,7 +55,7 @@ def audit_records(records: Iterable[Record], test: Iterable[Record] | None = Non
         records=len(records),
         sentences=len(sentences),
         unlabelled=len(sentences) - len(labelled),
-        unreviewed=sum(sentence.extra.get("reviewed") is False for sentence in labelled),
+        unreviewed=sum(map(is_suggestion, labelled)),
         without_entity=sum(not sentence.spans for sentence in labelled),
         mentions=mentions,
         sentences_with=Counter(label for s in labelled for label in set(_labels(s))),

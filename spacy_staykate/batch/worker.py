@@ -10,6 +10,7 @@ from spacy.tokens import Doc
 from ..backends.runner import MAX_STREAK, FailureStreak
 from ..docs import doc_to_record
 from ..errors import ModelError
+from ..tasks.annotate import failed_sentences
 from ..types import Record
 from .job import Job, runners
 from .ledger import Ledger
@@ -81,7 +82,6 @@ def _prediction(record: Record, doc: Doc) -> Record:
 
 
 def _failures(doc: Doc) -> list[dict[str, Any]]:
-    trace = doc._.staykate if Doc.has_extension("staykate") else None
     return [
         {
             "start": sentence["start"],
@@ -89,6 +89,5 @@ def _failures(doc: Doc) -> list[dict[str, Any]]:
             "error": sentence["error"],
             "reply": sentence["reply"][:KEPT_REPLY_CHARS],
         }
-        for sentence in trace or ()
-        if sentence["status"] == "failed"
+        for sentence in failed_sentences(doc)
     ]

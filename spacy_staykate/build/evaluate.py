@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate
+from pathlib import Path
 from typing import Any
 
 from spacy.language import Language
@@ -15,9 +16,11 @@ from wasabi import table
 from ..component import StaykateNER
 from ..docs import doc_to_record
 from ..errors import InputError
+from ..formats.atomic import write_json
+from ..formats.review import is_suggestion
 from ..scoring import ERROR_KINDS, Counts, Scores
 from ..sentences import sentence_bounds, sentence_key, split_records
-from ..tasks.annotate import TRACE
+from ..tasks.annotate import failed_sentences
 from ..types import Record
 
 logger = logging.getLogger(__name__)
@@ -45,7 +48,7 @@ def gold_records(records: Iterable[Record], where: str) -> list[Record]:
         raise InputError(f'{where} has no labelled text to score against: no record has "spans".')
     if left_out := len(records) - len(gold):
         logger.warning('%s: left out %d records that have no "spans".', where, left_out)
-    if guesses := sum(record.extra.get("reviewed") is False for record in gold):
+    if guesses := sum(map(is_suggestion, gold)):
         logger.warning("%s: %d records hold guesses that nobody has reviewed.", where, guesses)
     return gold
 
@@ -55,8 +58,7 @@ def evaluate(nlp: Language, gold: Sequence[Record], name: str) -> Evaluation:
     result = Evaluation(texts=len(gold))
     for record, doc in zip(gold, _annotate(nlp, gold, name), strict=True):
         result.scores.add(record.spans or (), doc_to_record(doc, entities_only=True).spans or ())
-        trace = getattr(doc._, TRACE, None) or ()
-        failures = [entry for entry in trace if entry["status"] == "failed"]
+        failures = failed_sentences(doc)
         if failures and not result.failed_sentences:
             logger.warning("%s failed on a sentence: %s", name, failures[0]["error"])
         result.failed_sentences += len(failures)
@@ -69,7 +71,7 @@ def _annotate(nlp: Language, gold: Sequence[Record], name: str) -> Iterator[Doc]
     runners = [part.runner for _, part in nlp.pipeline if isinstance(part, StaykateNER)]
     with tqdm(desc=name, total=sum(sizes), unit=" sentences", smoothing=0) as bar:
         for runner in runners[-1:]:
-            runner.on_reply = lambda: bar.update(bar.n < sum(sizes))
+            runner.on_reply = lambda: bar.update(bar.n < bar.total)
         docs = nlp.pipe((record.text for record in gold), batch_size=TEXTS_PER_BATCH)
         for doc, done in zip(docs, accumulate(sizes), strict=True):
             bar.update(max(0, done - bar.n))
@@ -87,6 +89,10 @@ def _warn_of_seen_sentences(nlp: Language, gold: Sequence[Record], name: str) ->
     }
     if shared := sum(sentence_key(sentence.text) in seen for sentence in split_records(gold)):
         logger.warning("%d sentences are examples of %s, so its scores are too high.", shared, name)
+
+
+def write_scores(results: Mapping[str, Evaluation], path: Path) -> None:
+    write_json({name: result.to_json() for name, result in results.items()}, path)
 
 
 def report(results: Mapping[str, Evaluation]) -> str:

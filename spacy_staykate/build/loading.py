@@ -1,10 +1,9 @@
 """Opening pipelines and configs, with errors that name the cause."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from configparser import Error as ConfigSyntaxError
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import spacy
 from catalogue import RegistryError
@@ -41,7 +40,7 @@ def import_code(path: Path | None) -> None:
         spacy.util.import_file("staykate_user_code", path)
 
 
-def load_pipeline(name: str | Path, overrides: Mapping[str, Any] | None = None) -> Language:
+def load_pipeline(name: str | Path) -> Language:
     """A saved pipeline's folder, or an installed package."""
     if not (Path(name) / "config.cfg").is_file() and not spacy.util.is_package(str(name)):
         raise InputError(
@@ -50,7 +49,7 @@ def load_pipeline(name: str | Path, overrides: Mapping[str, Any] | None = None) 
         )
     try:
         with reading_config(name):
-            return spacy.load(name, config=dict(overrides or {}))
+            return spacy.load(name)
     except StaykateError:
         raise
     except (ValueError, OSError, KeyError, TypeError, EOFError) as error:

@@ -1,6 +1,5 @@
 """The steps of project.yml. They hand each other files in one working folder."""
 
-import json
 import logging
 import shutil
 from collections.abc import Iterable
@@ -12,10 +11,11 @@ from ..corpora import CORPORA, fetch_corpus, split_corpus
 from ..errors import ConfigError
 from ..examples.labelled import labelled_sentences, pool_sentences
 from ..formats import read_label_definitions, read_records, write_records
-from ..formats.atomic import atomic_path
+from ..formats.atomic import atomic_path, write_json
+from ..formats.review import is_gold
 from ..types import Record
 from .assemble import LLMSettings, add_examples, empty_pipeline
-from .evaluate import evaluate, gold_records, report
+from .evaluate import evaluate, gold_records, report, write_scores
 from .loading import load_pipeline
 from .recipes import only_labels
 from .saving import save_pipeline
@@ -61,7 +61,7 @@ class Project:
             static = labelled_sentences(self.static, "static examples") if self.static else ()
             write_records(static, data / "static.jsonl")
             if self.labels:
-                _write_json(read_label_definitions(self.labels), data / "chosen_labels.json")
+                write_json(read_label_definitions(self.labels), data / "chosen_labels.json")
         logger.info("Using %s, in %s.", self.labelled or f"the {self.corpus} corpus", self.work)
 
     def split(self) -> None:
@@ -90,11 +90,7 @@ class Project:
         """The expert's file if there is one; else the hidden labels stand in for the expert."""
         chosen, static = list(self._read("selected")), list(self._read("data/static"))
         if not static:
-            hidden = {
-                record.text: record
-                for record in self._read("split/hidden")
-                if record.spans is not None and record.extra.get("reviewed") is not False
-            }
+            hidden = {record.text: record for record in filter(is_gold, self._read("split/hidden"))}
             known = (r for text, r in hidden.items() if any(c.text in text for c in chosen))
             sentences = {s.text: s for s in labelled_sentences(known, "hidden labels")}
             static = [sentences[guess.text] for guess in chosen if guess.text in sentences]
@@ -116,9 +112,7 @@ class Project:
             name: evaluate(load_pipeline(self.work / name), gold, name)
             for name in ("tagger", "llm")
         }
-        _write_json(
-            {n: result.to_json() for n, result in results.items()}, self.work / "scores.json"
-        )
+        write_scores(results, self.work / "scores.json")
         print(report(results))
         if self.corpus == "sample" and not self.labelled:
             print("The sample is model-written and model-labelled: this is no measure of accuracy.")
@@ -150,7 +144,3 @@ class Project:
 
     def _labels(self) -> dict[str, str]:
         return read_label_definitions(self.work / "split/labels.json")
-
-
-def _write_json(data: object, path: Path) -> None:
-    path.write_text(json.dumps(data, indent=2) + "\n", encoding="utf-8")

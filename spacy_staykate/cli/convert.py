@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import InputError
 from ..formats import WRITE_FORMATS, write_records
-from ..formats.review import mark_reviewed
+from ..formats.review import is_suggestion, mark_reviewed
 from ..types import Record
 from .inputs import add_input_options, read_input
 
@@ -55,7 +55,7 @@ def _counted(args: argparse.Namespace, counts: Counter[str]) -> Iterator[Record]
         counts["spans"] += len(record.spans or ())
         counts["relations"] += len(record.relations)
         counts["unlabelled"] += record.spans is None
-        counts["unreviewed"] += record.extra.get("reviewed") is False
+        counts["unreviewed"] += is_suggestion(record)
         yield record
     if not counts:
         raise InputError(f"{args.source} holds no record, so nothing was written.")

@@ -1,11 +1,9 @@
 """`staykate evaluate`: scores and error kinds."""
 
 import argparse
-import json
 from pathlib import Path
 
 from ..errors import InputError
-from ..formats.atomic import atomic_path
 from .inputs import add_input_options, read_input
 
 
@@ -22,7 +20,7 @@ def run(args: argparse.Namespace) -> None:
     if args.output and args.output.exists() and args.output.samefile(args.gold):
         raise InputError(f"{args.output} is the gold file. Name another file for the scores.")
 
-    from ..build.evaluate import evaluate, gold_records, report
+    from ..build.evaluate import evaluate, gold_records, report, write_scores
     from ..build.loading import import_code, load_pipeline
 
     gold = gold_records(records, str(args.gold))
@@ -30,6 +28,4 @@ def run(args: argparse.Namespace) -> None:
     results = {name: evaluate(load_pipeline(name), gold, name) for name in args.pipelines}
     print(report(results))
     if args.output:
-        scores = {name: result.to_json() for name, result in results.items()}
-        with atomic_path(args.output) as temporary:
-            temporary.write_text(json.dumps(scores, indent=2) + "\n", encoding="utf-8")
+        write_scores(results, args.output)

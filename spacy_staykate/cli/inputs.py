@@ -13,15 +13,19 @@ from ..types import Record
 logger = logging.getLogger(__name__)
 
 
-def add_input_options(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("reading the input")
-    group.add_argument(
+def add_format_option(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
         "--from",
         dest="input_format",
         choices=READ_FORMATS,
         metavar="FORMAT",
         help=f"instead of recognising it from the content: {', '.join(READ_FORMATS)}",
     )
+
+
+def add_input_options(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading the input")
+    add_format_option(group)
     for flag, metavar, summary in (
         ("--map", "OLD=NEW", "rename a label, or merge it into another"),
         ("--keep", "LABELS", "keep only these labels"),

@@ -1,4 +1,4 @@
-"""The options that `build`, `select` and `step` share, and the settings that they become."""
+"""The options that several commands share, and the settings that they become."""
 
 import argparse
 import math
@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from ..build.train import TaggerSettings
 
 
-def count(text: str) -> int:
-    if not text.isdecimal():
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of 0 or more")
+def count(text: str, least: int = 0) -> int:
+    if not text.isdecimal() or int(text) < least:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of {least} or more")
     return int(text)
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..batch.budget import Budget, Spend
-from ..formats import READ_FORMATS
+from . import options
+from .inputs import add_format_option
 
 if TYPE_CHECKING:
     from ..batch.estimate import Estimate
@@ -28,8 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("pipeline", metavar="PIPELINE", help="a pipeline's folder or package name")
     add("input", metavar="INPUT", type=Path, help="a file or folder; plain text too")
     add("output", metavar="OUTPUT", type=Path, help=".jsonl, .spacy (DocBin) or .csv (mentions)")
-    add("--from", dest="input_format", choices=READ_FORMATS, metavar="FORMAT",
-        help=f"instead of recognising it from the content: {', '.join(READ_FORMATS)}")  # fmt: skip
+    add_format_option(parser)
     add("--code", type=Path, metavar="FILE", help="Python file that registers your own functions")
     add("--overwrite", action="store_true", help="start again and replace OUTPUT")
     add("--keep-going", action="store_true", help="do not stop at a long streak of failures")
@@ -118,9 +118,7 @@ def _describe(spend: Spend, budget: Budget) -> str:
 
 
 def _count(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
-    return int(text)
+    return options.count(text, least=1)
 
 
 def _amount(text: str) -> float:

@@ -4,8 +4,10 @@ import argparse
 from pathlib import Path
 
 from ..errors import InputError
-from ..formats import READ_FORMATS, WRITE_FORMATS, read_records, write_records
+from ..formats import WRITE_FORMATS, read_records, write_records
+from ..formats.review import is_suggestion
 from . import options
+from .inputs import add_format_option
 
 DEFAULT_K = {"static": 2, "pool": 30}
 
@@ -24,14 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-k", "--k", type=options.count, help="how many (default: 2 static, 30 for the pool)"
     )
     parser.add_argument("--pool", type=Path, metavar="F", help="sentences not to choose again")
-    for flag, name, choices in (
-        ("--from", "input", READ_FORMATS),
-        ("--to", "output", WRITE_FORMATS),
-    ):
-        summary = f"the {name}'s format: {', '.join(choices)}"
-        parser.add_argument(
-            flag, dest=f"{name}_format", choices=choices, metavar="FORMAT", help=summary
-        )
+    add_format_option(parser)
+    parser.add_argument(
+        "--to",
+        dest="output_format",
+        choices=WRITE_FORMATS,
+        metavar="FORMAT",
+        help=f"the output's format: {', '.join(WRITE_FORMATS)}",
+    )
     parser.add_argument(
         "--overwrite", action="store_true", help="replace OUT even if it has been reviewed"
     )
@@ -63,7 +65,7 @@ def _check_output(args: argparse.Namespace) -> None:
         return
     if any(path and out.samefile(path) for path in (args.unlabelled, args.pool)):
         raise InputError(f"{out} is one of the inputs. Name another file for the output.")
-    if not args.overwrite and any(r.extra.get("reviewed") is not False for r in read_records(out)):
+    if not args.overwrite and not all(map(is_suggestion, read_records(out))):
         raise InputError(
             f"{out} may hold an expert's work. Name another file, or pass --overwrite."
         )

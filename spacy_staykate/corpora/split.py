@@ -9,6 +9,7 @@ from random import Random
 
 from ..errors import ConfigError, InputError
 from ..formats import read_label_definitions, read_records
+from ..formats.review import is_gold
 from ..sentences import sentence_key, split_record
 from ..types import Record
 from .output import LABELS_FILE, write_parts
@@ -69,10 +70,6 @@ def _check_arguments(source: Path, out: Path, sizes: dict[str, int]) -> None:
         raise ConfigError(f"Writing to {out} would overwrite {source}. Name another folder.")
 
 
-def _is_gold(record: Record) -> bool:
-    return record.spans is not None and record.extra.get("reviewed") is not False
-
-
 def _given_parts(folder: Path, read: Reader) -> tuple[list[Record], list[Record], list[Record]]:
     dev_file, test_file = folder / "dev.jsonl", folder / "test.jsonl"
     if not test_file.is_file():
@@ -89,7 +86,7 @@ def _given_parts(folder: Path, read: Reader) -> tuple[list[Record], list[Record]
 
 def _gold_only(path: Path, read: Reader) -> list[Record]:
     records = list(read(path))
-    gold = list(filter(_is_gold, records))
+    gold = list(filter(is_gold, records))
     if left_out := len(records) - len(gold):
         logger.warning("%s: left out %d unlabelled or unreviewed record(s).", path, left_out)
     return gold
@@ -113,7 +110,7 @@ def _hold_out(
 ) -> tuple[list[Record], list[Record]]:
     """Train and test sentences. The pool comes first, but testing may always take its share."""
     sentences = [sentence for document in documents for sentence in document]
-    gold = list(filter(_is_gold, sentences))
+    gold = list(filter(is_gold, sentences))
     if len(gold) < 2:
         raise InputError(
             f"{source} has {len(gold)} labelled and reviewed sentence(s), too few for a pool and "
@@ -137,7 +134,7 @@ def _hold_out(
 def _whole_documents(documents: list[list[Record]], wanted: int, limit: int) -> list[Record]:
     held: list[Record] = []
     for document in Random(EVALUATION_SEED).sample(documents, len(documents)):
-        gold = list(filter(_is_gold, document))
+        gold = list(filter(is_gold, document))
         if len(held) < wanted and len(held) + len(gold) <= limit:
             held.extend(gold)
     return held
@@ -169,7 +166,7 @@ def _without_copies(train: list[Record], held_out: list[Record]) -> list[Record]
 
 
 def _draw_pool(train: list[Record], size: int, seed: int, source: Path) -> list[Record]:
-    gold = list(filter(_is_gold, train))
+    gold = list(filter(is_gold, train))
     if not gold:
         raise InputError(
             f"{source} has no labelled training sentence that differs from the test and dev "

@@ -1,5 +1,6 @@
 """Writes that appear whole or not at all."""
 
+import json
 import os
 import shutil
 import tempfile
@@ -29,6 +30,11 @@ def atomic_path(path: str | Path) -> Iterator[Path]:
                 shutil.copyfileobj(source, stream)
         else:
             _move_into_place(temporary, target, scratch / "old")
+
+
+def write_json(data: object, path: Path) -> None:
+    with atomic_path(path) as temporary:
+        temporary.write_text(json.dumps(data, indent=2) + "\n", encoding="utf-8")
 
 
 @contextmanager

@@ -13,12 +13,16 @@ def is_suggestion(record: Record) -> bool:
     return record.extra.get("reviewed") is False
 
 
+def is_gold(record: Record) -> bool:
+    return record.spans is not None and not is_suggestion(record)
+
+
 def marked_fields(record: Record) -> dict[str, Any]:
     """The user's fields and, unless the record is gold, the fingerprint of its spans.
 
     Unlabelled text is marked too, since the tools hand it back as having no entity.
     """
-    if record.spans is not None and not is_suggestion(record):
+    if is_gold(record):
         return record.extra
     return {**record.extra, SUGGESTION: _fingerprint(record)}
 

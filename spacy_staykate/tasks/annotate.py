@@ -31,6 +31,11 @@ def register_trace() -> None:
         Doc.set_extension(TRACE, default=None)
 
 
+def failed_sentences(doc: Doc) -> list[dict[str, Any]]:
+    """Their entries in the trace. A Doc that no LLM has seen has none."""
+    return [entry for entry in getattr(doc._, TRACE, None) or () if entry["status"] == "failed"]
+
+
 def annotate(
     doc: Doc,
     questions: Sequence[Question],

@@ -10,12 +10,12 @@ from contextlib import contextmanager
 
 from spacy_staykate.cli.main import main
 from spacy_staykate.types import Mention, Record
+from tests.scripted_model import TFIDF
 
 POOL = [
     Record("Urea was heated.", "p1", [Mention(0, 4, "Chemical")]),
     Record("The salt was stirred.", "p2", [Mention(4, 8, "Chemical")]),
 ]
-TFIDF = {"@llm_misc": "spacy-staykate.TfidfEmbedder.v1"}
 CONCURRENCY = 4
 RECORDS = 30
 SENTENCES = 2 * RECORDS
