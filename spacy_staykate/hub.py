@@ -1,5 +1,7 @@
 """Loading from the Hugging Face hub or a folder, with errors that name the cause."""
 
+import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +10,9 @@ from typing import Any
 from .errors import ModelError, StaykateError
 
 CONNECT_SECONDS = 10
+# The pretraining heads, and the pooler. No component reads them.
+UNUSED_WEIGHTS = ("lm_head.", "cls.", "vocab_", "pooler.", "embeddings.position_ids")
+REPORTED_WEIGHT = re.compile(r"^(\S+) *\| \S*(?:UNEXPECTED|MISSING|MISMATCH|CONVERSION)", re.M)
 
 
 @contextmanager
@@ -18,12 +23,28 @@ def loading(name: str, role: str) -> Iterator[None]:
     if name.startswith((".", "/")) and not Path(name).is_dir():
         raise ModelError(f"Cannot load the {role} '{name}': there is no such folder.")
     try:
-        with _offline_if_unreachable(name):
+        with _offline_if_unreachable(name), _without_harmless_reports():
             yield
     except StaykateError:
         raise
     except Exception as error:  # the hub, its HTTP client and each weight format raise their own
         raise ModelError(f"Cannot load the {role} '{name}': {_explain(name, error)}") from error
+
+
+@contextmanager
+def _without_harmless_reports() -> Iterator[None]:
+    """Every encoder's load report warns of its heads, which would bury one that matters."""
+    logger = logging.getLogger("transformers.modeling_utils")
+    logger.addFilter(_is_worth_showing)
+    try:
+        yield
+    finally:
+        logger.removeFilter(_is_worth_showing)
+
+
+def _is_worth_showing(record: logging.LogRecord) -> bool:
+    weights = REPORTED_WEIGHT.findall(record.getMessage())
+    return not weights or not all(weight.startswith(UNUSED_WEIGHTS) for weight in weights)
 
 
 @contextmanager

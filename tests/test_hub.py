@@ -1,9 +1,13 @@
+import logging
 import os
+import shutil
 import socket
 import subprocess
 import sys
 
 import pytest
+from safetensors.torch import load_file, save_file
+from transformers import AutoModel
 
 from spacy_staykate import hub
 from spacy_staykate.backends.local.model import LocalModel
@@ -48,3 +52,23 @@ def test_an_unreachable_hub_is_not_retried(monkeypatch):
         with hub.loading("some/model", "model"):
             assert constants.HF_HUB_OFFLINE
     assert not constants.HF_HUB_OFFLINE
+
+
+@pytest.mark.parametrize(
+    ("lacking", "is_reported"), [("pooler.", False), ("encoder.layer.0", True)]
+)
+def test_only_weights_that_are_used_are_reported_missing(
+    tiny_encoder, tmp_path, caplog, monkeypatch, lacking, is_reported
+):
+    folder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    weights = load_file(folder / "model.safetensors")
+    kept = {name: own.clone() for name, own in weights.items() if not name.startswith(lacking)}
+    assert len(kept) < len(weights)
+    save_file(kept, folder / "lacking", {"format": "pt"})
+    (folder / "lacking").replace(folder / "model.safetensors")
+    monkeypatch.setattr(logging.getLogger("transformers"), "propagate", True)
+    with hub.loading(str(folder), "encoder"):
+        AutoModel.from_pretrained(folder)
+    assert ("MISSING" in caplog.text) == is_reported
+    AutoModel.from_pretrained(folder)
+    assert "MISSING" in caplog.text
