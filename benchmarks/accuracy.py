@@ -114,7 +114,10 @@ class Cell:
         )
         if not trace_of(trial.docs[-1][0]):
             trial.run(LLM, OTHER_FOLDS)
-        docs = list(trial.workshop.train_on_fold(LLM, self.plan.pool).pipe(docs, batch_size=SCORED))
+        # Where auto chose to ask about every sentence, the Docs have the answers.
+        if {entry["status"] for doc in docs for entry in trace_of(doc)} != {"ok"}:
+            ner = trial.workshop.train_on_fold(LLM, self.plan.pool)
+            docs = list(ner.pipe(docs, batch_size=SCORED))
         self.save(LLM, self.score(_named(doc) for doc in docs))
         for parts in ([PROBE, LLM], [TAGGER, LLM], PARTS):
             self.fuse(trial, docs, parts)
