@@ -46,6 +46,7 @@ from spacy_staykate.types import Mention, Record
 RESULTS = Path(__file__).parent / "results" / "accuracy"
 WORK = Path("work/accuracy")
 POOL, SCORED = 180, 400
+MEASURED = ("bc5cdr", "wlp", "mspt")
 
 
 @dataclass
@@ -165,26 +166,28 @@ def _named(doc: Doc) -> list[Mention]:
 
 def print_table() -> None:
     """Means over the pools, with the lowest and highest."""
-    cells = {path.stem: json.loads(path.read_text()) for path in sorted(RESULTS.glob("*.json"))}
-    corpora = list(dict.fromkeys(name.rpartition("-")[0] for name in cells))
+    corpora = [
+        [json.loads(path.read_text()) for path in sorted(RESULTS.glob(f"{corpus}-*.json"))]
+        for corpus in MEASURED
+    ]
+    rows = dict.fromkeys(row for pools in corpora for pool in pools for row in pool)
     for figure in ("f1", "calibration_error", "share_sent", "held_out_f1", "minutes"):
-        print(f"\n| {figure} |", " | ".join(corpora), "|\n" + "|---" * (len(corpora) + 1) + "|")
-        for row in dict.fromkeys(row for rows in cells.values() for row in rows):
-            columns = [
-                [own[row][figure] for name, own in cells.items()
-                 if name.startswith(corpus) and figure in own.get(row, ())]
-                for corpus in corpora
-            ]  # fmt: skip
-            if any(columns):
-                print(f"| {row} |", " | ".join(map(_summary, columns)), "|")
+        print(f"\n| {figure} |", " | ".join(MEASURED), "|\n" + "|---" * (len(corpora) + 1) + "|")
+        for row in rows:
+            if any(columns := [_summary(pools, row, figure) for pools in corpora]):
+                print(f"| {row} |", " | ".join(columns), "|")
 
 
-def _summary(values: list[float]) -> str:
-    if not values:
+def _summary(pools: list[Any], row: str, figure: str) -> str:
+    own = [pool for pool in pools if figure in pool.get(row, ())]
+    if not (values := [pool[row][figure] for pool in own]):
         return ""
-    if len(values) == 1:
-        return f"{values[0]:.3f} (1 pool)"
-    return f"{fmean(values):.3f} ({min(values):.3f}–{max(values):.3f}, {len(values)} pools)"
+    notes = [f"{min(values):.3f}–{max(values):.3f}, {len(own)} pools" if own[1:] else "1 pool"]
+    # Pools differ by more than most parts add, so a mean over fewer pools would mislead.
+    if figure == "f1" and len(own) < len(pools):
+        lead = fmean(pool[row][figure] - pool["auto"][figure] for pool in own)
+        notes.append(f"{100 * lead:+.1f} points on auto")
+    return f"{fmean(values):.3f} ({'; '.join(notes)})"
 
 
 def main() -> None:
@@ -194,7 +197,7 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("table")
     measure = commands.add_parser("measure")
-    measure.add_argument("corpus", choices=("bc5cdr", "wlp", "mspt"))
+    measure.add_argument("corpus", choices=MEASURED)
     measure.add_argument("seed", type=int, help="of the pool and the training")
     measure.add_argument("stages", nargs="+", choices=("auto", "distilled", "llm", "spacy-ner"))
     measure.add_argument("--source", help="a folder, archive or mirror that has the corpus")
