@@ -1,6 +1,6 @@
 """Both papers' experiments with models that run here, and the tables beside their figures.
 
-    python benchmarks/papers.py measure                 # every cell of PLAN that has no result yet
+    python benchmarks/papers.py measure             # every cell of the plan that has no result yet
     python benchmarks/papers.py measure --only wlp --seeds 0 --methods kate,staykate-0
     python benchmarks/papers.py table
     python benchmarks/papers.py report --only wlp --seeds 0 --methods tagger,kate    # as a page
@@ -11,26 +11,21 @@ text of a corpus.
 """
 
 import argparse
-import json
 import logging
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 import machine
-import numpy
 import spacy_ner_peer
+from papers_plan import PEER, RELATION_SETS, Cell, plan
+from papers_tables import print_tables
 
-from spacy_staykate.backends.local.model import DEFAULT_MODEL
 from spacy_staykate.build.assemble import LLMSettings
 from spacy_staykate.build.outcome import Cost, Outcome, Prediction
 from spacy_staykate.build.plan import Plan
 from spacy_staykate.corpora import CORPORA, fetch_corpus
-from spacy_staykate.experiments.bootstrap import paired_difference
 from spacy_staykate.experiments.compare import Comparison
 from spacy_staykate.experiments.findings import Findings, Row
 from spacy_staykate.experiments.jobs import Job, Store
@@ -40,30 +35,7 @@ from spacy_staykate.experiments.report.page import PAGE, write_report
 from spacy_staykate.experiments.summary import summarise_row, tallies_of
 from spacy_staykate.formats.atomic import write_json
 
-RESULTS, WORK = Path(__file__).parent / "results" / "papers", Path("work/papers")
-REPORTED = Path(__file__).with_name("reported.json")
-SMALL_MODEL, PEER = "HuggingFaceTB/SmolLM2-360M-Instruct", "spacy.NER"
-# The λ that the first paper found best.
-LAMBDAS = {"mspt": 0, "wlp": 0, "bc5cdr": 1}
-ENTITY_SETS = ("bc5cdr-disease", "bc5cdr-chemical", "ncbi-disease", "jnlpba", "bc2gm")
-RELATION_SETS = ("ddi", "chemprot", "gad")
-
-
-@dataclass(frozen=True)
-class Cell:
-    corpus: str
-    method: str
-    seed: int = 0
-    k: int = 8
-    pool: int = 180
-    scored: int = 200
-    model: str = DEFAULT_MODEL
-
-    @property
-    def path(self) -> Path:
-        model = self.model.rpartition("/")[2]
-        name = f"{self.method}_k{self.k}_pool{self.pool}_{model}_seed{self.seed}.json"
-        return RESULTS / self.corpus / name
+WORK = Path("work/papers")
 
 
 class SharedReplies(Store):
@@ -72,34 +44,6 @@ class SharedReplies(Store):
     def outcome(self, job: Job) -> Outcome:
         replies = self.folder.with_name("replies.sqlite")
         return super().outcome(replace(job, run=lambda _: job.run(replies)))
-
-
-def plan() -> Iterator[Cell]:
-    """The cells that matter most come first."""
-    pairs = {"k": 5, "pool": 100, "scored": 300}
-    for seed in range(3):
-        for corpus, lambda_ in LAMBDAS.items():
-            methods = ("tagger", "kate", f"staykate-{lambda_}", "zero-shot", "random")
-            yield from (Cell(corpus, method, seed) for method in (*methods, "tagger-paper"))
-        for corpus in RELATION_SETS:
-            methods = ("classifier",) if seed else ("commonest", "classifier", "kate")
-            yield from (Cell(corpus, method, seed, **pairs) for method in methods)
-    for method in ("random", "kate-uncalibrated", "random-uncalibrated"):
-        yield Cell("ddi", method, **pairs)
-    for size in (200, 500):
-        yield from (Cell("ddi", own, **pairs | {"pool": size}) for own in ("classifier", "kate"))
-    for corpus, lambda_ in LAMBDAS.items():
-        yield Cell(corpus, PEER)
-        small = Cell(corpus, "", model=SMALL_MODEL)
-        methods = ("kate", "random", "random+kate", "kate-unconstrained", "random-unconstrained")
-        for method in (
-            *methods,
-            *(f"{m}-{n}" for m in ("representative", "staykate") for n in "01"),
-        ):
-            yield replace(small, method=method)
-        yield from (replace(small, method=f"staykate-{lambda_}", k=k) for k in (2, 6))
-    for corpus in ENTITY_SETS:
-        yield from (Cell(corpus, m, k=5, pool=100, model=SMALL_MODEL) for m in ("tagger", "kate"))
 
 
 @cache
@@ -163,48 +107,6 @@ def report(cells: list[Cell], source: str | None, part: str) -> None:
     print(WORK / first.corpus / PAGE)
 
 
-def print_table() -> None:
-    rows: dict[Cell, dict[int, Any]] = defaultdict(dict)
-    for cell in plan():
-        if cell.path.exists():
-            rows[replace(cell, seed=0)][cell.seed] = json.loads(cell.path.read_text())
-    reported = json.loads(REPORTED.read_text())
-    print("| corpus | method | model | k | pool | seeds | texts | F1 | paper | minus KATE |")
-    print("|---" * 10 + "|")
-    for row in sorted(rows, key=lambda row: list(reported).index(row.corpus)):
-        results, kate = rows[row], rows.get(replace(row, method="kate"), {})
-        is_prompted = not row.method.startswith(("tagger", "classifier", "commonest"))
-        f1 = [result["f1"] for result in results.values()]
-        paper = reported[row.corpus].get(f"{row.method} {row.k} {row.pool}")
-        line = (
-            row.corpus,
-            row.method,
-            row.model.split("-")[1] if is_prompted else "",
-            row.k if is_prompted and row.method != "zero-shot" else "",
-            row.pool,
-            ", ".join(map(str, results)),
-            next(iter(results.values()))["texts"],
-            f"{fmean(f1):.3f}" + (f" ({min(f1):.3f}–{max(f1):.3f})" if len(f1) > 1 else ""),
-            paper or "",
-            "" if row.method == "kate" else lead(results, kate),
-        )
-        print("|", " | ".join(map(str, line)), "|")
-    print(f"\n{sum(not cell.path.exists() for cell in plan())} cells of the plan have no result.")
-
-
-def lead(one: dict[int, Any], other: dict[int, Any]) -> str:
-    """On the pools that both have."""
-    seeds = sorted(one.keys() & other.keys())
-    paired = (tallies([results[seed] for seed in seeds]) for results in (one, other))
-    return str(paired_difference(*paired)) if seeds else ""
-
-
-def tallies(cells: list[Any]) -> numpy.ndarray:
-    return numpy.array(
-        [[t.split("/") for t in cell["tallies"].split()] for cell in cells], dtype=int
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -216,7 +118,7 @@ def main() -> None:
     parser.add_argument("--on", choices=("dev", "test"), default="test", help="dev only prints")
     args = parser.parse_args()
     if args.command == "table":
-        return print_table()
+        return print_tables()
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("spacy_staykate").setLevel(logging.INFO)
     wanted = {"corpus": args.only, "method": args.methods, "seed": args.seeds}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy
 
@@ -32,18 +33,31 @@ def tally(gold: Sequence[set[Mention]], predicted: Iterable[Iterable[Mention]]) 
 
 def paired_difference(first: numpy.ndarray, second: numpy.ndarray) -> Difference:
     """Each holds (pools, texts, 2) tallies. Both get the same resamples of texts and of pools."""
-    pools, texts, _ = first.shape
+    return mean_difference([(first, second)])
+
+
+def mean_difference(pairs: Sequence[tuple[numpy.ndarray, numpy.ndarray]]) -> Difference:
+    """Over several corpora, which weigh the same and are resampled apart from each other."""
     generator = numpy.random.default_rng(0)
+    resampled = numpy.mean([_resampled_gaps(*pair, generator) for pair in pairs], axis=0)
+    low, high = numpy.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
+    return Difference(fmean(_gap(*pair) for pair in pairs), float(low), float(high))
+
+
+def _gap(first: numpy.ndarray, second: numpy.ndarray) -> float:
+    whole = numpy.ones((1, first.shape[1]))
+    return float((_f1(first, whole) - _f1(second, whole)).mean())
+
+
+def _resampled_gaps(
+    first: numpy.ndarray, second: numpy.ndarray, generator: numpy.random.Generator
+) -> numpy.ndarray:
+    pools, texts, _ = first.shape
     text_weights, pool_weights = (
         generator.multinomial(size, [1 / size] * size, RESAMPLES) for size in (texts, pools)
     )
     gaps = _f1(first, text_weights) - _f1(second, text_weights)
-    resampled = (gaps * pool_weights).sum(axis=1) / pools
-    low, high = numpy.quantile(resampled, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-    whole = numpy.ones((1, texts))
-    return Difference(
-        float((_f1(first, whole) - _f1(second, whole)).mean()), float(low), float(high)
-    )
+    return (gaps * pool_weights).sum(axis=1) / pools
 
 
 def _f1(tallies: numpy.ndarray, weights: numpy.ndarray) -> numpy.ndarray:

@@ -2,7 +2,7 @@ import numpy
 import pytest
 
 from spacy_staykate.build.outcome import Cost, Outcome, Prediction
-from spacy_staykate.experiments.bootstrap import paired_difference
+from spacy_staykate.experiments.bootstrap import mean_difference, paired_difference
 from spacy_staykate.experiments.findings import Findings, Row
 from spacy_staykate.experiments.methods import named_methods
 from spacy_staykate.experiments.search import Search
@@ -39,6 +39,21 @@ def test_pools_that_disagree_widen_the_interval():
     half, every, none = numpy.arange(400) % 2, numpy.ones(400), numpy.zeros(400)
     assert paired_difference(tallies([every] * 3), tallies([half] * 3)).low > 0.4
     assert paired_difference(tallies([every, every, none]), tallies([half] * 3)).low < 0
+
+
+def test_the_mean_of_corpora_weighs_them_alike_and_adds_their_variances():
+    generator = numpy.random.default_rng(2)
+    corpora = [
+        generator.random((2, size)) < rates
+        for size, rates in ((100, [[0.9], [0.5]]), (400, [[0.7], [0.7]]))
+    ]
+    gaps = [first.astype(int) - second for first, second in corpora]
+    mean = numpy.mean([own.mean() for own in gaps])
+    reach = 1.96 * sum(own.var() / len(own) for own in gaps) ** 0.5 / 2
+    difference = mean_difference([tuple(map(tallies, own)) for own in corpora])
+    assert difference.mean == pytest.approx(mean)
+    assert difference.low == pytest.approx(mean - reach, abs=0.006)
+    assert difference.high == pytest.approx(mean + reach, abs=0.006)
 
 
 def summary(texts, **rows):
