@@ -36,8 +36,11 @@ def plan() -> Iterator[Cell]:
     pairs = {"k": 5, "pool": 100, "scored": 300}
     for seed in range(3):
         for corpus, lambda_ in LAMBDAS.items():
-            methods = ("tagger", "kate", f"staykate-{lambda_}", "zero-shot", "random")
-            yield from (Cell(corpus, method, seed) for method in (*methods, "tagger-paper"))
+            methods = ("tagger", "kate", f"staykate-{lambda_}", "random", "tagger-paper")
+            yield from (Cell(corpus, method, seed) for method in methods)
+            if not seed:
+                # Its prompts hold nothing of the pool, so another pool would repeat them.
+                yield Cell(corpus, "zero-shot")
         for corpus in RELATION_SETS:
             methods = ("classifier",) if seed else ("commonest", "classifier", "kate")
             yield from (Cell(corpus, method, seed, **pairs) for method in methods)
