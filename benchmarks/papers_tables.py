@@ -39,6 +39,9 @@ def print_tables() -> None:
         for corpus, lambda_ in LAMBDAS.items()
     ]
     print(f"STAYKATE minus KATE, as the mean of {', '.join(LAMBDAS)}: {lead(*static)}")
+    small = Cell("wlp", "staykate-0", model=SMALL_MODEL)
+    by_entropy = lead((rows[small], rows[replace(small, method="random+kate")]))
+    print(f"STAYKATE minus random+kate, on wlp with the 360M model: {by_entropy}")
     print(f"{sum(not cell.path.exists() for cell in plan())} cells of the plan have no result.")
 
 
