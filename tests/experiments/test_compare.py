@@ -69,6 +69,13 @@ def test_k_pools_and_sizes_with_an_expert(staykate, results):
     assert not found["static_examples"]["from_pool"] and set(chosen) <= set(GOLD)
 
 
+def test_zero_shot_asks_the_same_on_every_pool(staykate):
+    flags = "--test test.jsonl --methods zero-shot --pools 2 --pool-size 40 --skip-empty"
+    with MockServer(right_with_chance(1)) as server:
+        assert staykate("compare", server, flags) == 0
+    assert len({json.dumps(request.json["messages"]) for request in server.requests}) == 30
+
+
 def test_a_clear_winner_is_named_with_its_command(staykate, results, capsys):
     with MockServer(right_with_chance(0.95)) as server:
         assert staykate("compare", server, "--test test.jsonl --methods tagger,kate") == 0
